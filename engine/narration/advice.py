@@ -52,14 +52,18 @@ def recommendation(
     diagram: Diagram, solution: Solution, risk: Risk | None, found: Information | None = None
 ) -> str:
     sentences = [
-        summary.premise(diagram),
-        _plan(diagram, solution, risk),
-        _worth(diagram, solution, risk),
+        choice(diagram, solution, risk),
         f"On average: {own}." if (own := criteria_text(diagram, solution)) else "",
         cautions(diagram, solution, risk) if risk else "",
         best_information(diagram, found) if found else "",
     ]
     return " ".join(filter(None, sentences))
+
+
+def choice(diagram: Diagram, solution: Solution, risk: Risk | None) -> str:
+    """What to do, and what that is worth."""
+    told = (tell(diagram, solution, risk) for tell in (_plan, _worth))
+    return " ".join(filter(None, (summary.premise(diagram), *told)))
 
 
 def cautions(diagram: Diagram, solution: Solution, risk: Risk) -> str:

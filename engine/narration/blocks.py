@@ -1,7 +1,7 @@
 """What an analysis has to show. The window, the terminal and the report each set these out."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from engine.narration.chart import Chart, Palette
@@ -27,6 +27,7 @@ class Table:
     width: int = 100  # per cent of the page
     ranked: bool = False  # the rows that matter most come first, so a page may leave out the rest
     whole: bool = False  # no row may be left out, even on a terminal
+    detail: bool = field(default=False, kw_only=True)  # a brief report leaves it out
 
     @property
     def has_notes_below(self) -> bool:
@@ -48,6 +49,7 @@ class Drawing:
     chart: Callable[[Palette], Chart]
     description: str
     note: str = ""  # about the chart, and so left out where that is
+    detail: bool = field(default=False, kw_only=True)  # a brief report leaves it out
 
 
 Finding = Text | Table | Drawing

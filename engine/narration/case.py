@@ -19,3 +19,4 @@ class Case:
     pair: tuple[str | None, str | None] = (None, None)  # the cost and the effect, if chosen
     results: dict[str, Any] = field(default_factory=dict)  # by the name of the analysis
     omissions: list[str] = field(default_factory=list)  # what was not computed, and why
+    unabridged: bool = False  # for a workbook: tables have every row, however long

@@ -45,20 +45,22 @@ def findings(case: Case, found: OverTime) -> Iterator[Finding]:
             f", under the strategy and with {diagram[found.decision].label} fixed to another "
             "option and the rest chosen afresh"
         )
-    step = max(1, round(round_step(max(1, periods - 1) / _MOST_STEPS)))
-    thinned = f"The tables list one period in {step:,}." * (step > 1)
-    yield paragraph(f"{subject}.", remarks(found), thinned)
+    step = 1 if case.unabridged else max(1, round(round_step(max(1, periods - 1) / _MOST_STEPS)))
+    thinned = f"The table lists one period in {step:,}." * (step > 1)
+    yield paragraph(f"{subject}.", remarks(found))
     views = list(time_views.views(diagram, found))
     own = time_views.course_name(diagram, found, found.courses[0])
     traces = sorted((each for each in views if each.strategy), key=lambda v: v.strategy != own)
     for view in (each for each in views if each not in traces[_MOST_TRACES:]):
         under = f", with {view.strategy}" * bool(view.strategy and len(found.courses) > 1)
         yield Text(f"{view.subject}{under}", "heading")
-        yield from (Drawing(chart, description) for description, chart in view.charts)
+        main = view.charts[-1][1] if view not in traces[2:] else None
+        yield from (Drawing(chart, what, detail=chart is not main) for what, chart in view.charts)
         whole = view.sheet()
         rows = [whole.rows[period] for period in sorted({*range(0, periods, step), periods - 1})]
         parts = ResultSheet(whole.headers, rows).in_parts(1, _even(len(whole.headers) - 1))
-        yield from (Table(part, whole=True) for part in parts)
+        yield Text(thinned, "caption")
+        yield from (Table(part, whole=True, detail=True) for part in parts)
     more = len(traces) - _MOST_TRACES
     cut = f"The window and the JSON output have {counted(more, 'more trace')}." * (more > 0)
     yield paragraph(AMOUNTS * bool(found.units), cut, style="note")

@@ -45,13 +45,16 @@ def findings(case: Case, found: Risk) -> Iterator[Finding]:
     yield paragraph(
         f"{subject}.", single, advice.exactness(profile), advice.attitude(diagram, solution)
     )
-    yield Drawing(partial(risk_charts.histogram, diagram, profiles), f"Histogram of the {noun}")
+    histogram = partial(risk_charts.histogram, diagram, profiles)
+    yield Drawing(histogram, f"Histogram of the {noun}", detail=bool(found.criteria))
     yield Drawing(
         partial(risk_charts.cumulative, diagram, profiles), f"Cumulative chance of the {noun}"
     )
     yield from map(Table, risk_sheets.statistics(diagram, found).in_parts(1, _MOST_COLUMNS))
     yield Text(f"CVaR is the mean {noun} over the worst 5% of cases.", "note")
-    if profile.exact and 1 < len(profile.totals) <= _MOST_OUTCOMES:
+    if case.unabridged:
+        yield Table(risk_sheets.outcomes(diagram, found))
+    elif profile.exact and 1 < len(profile.totals) <= _MOST_OUTCOMES:
         outcomes = profile.signed(total.sign).outcomes()
         rows = [(sheets.number(t, total.units), sheets.chance(p)) for t, p in outcomes]
         yield Table(sheets.ResultSheet((noun.capitalize(), "Probability"), rows), 50)

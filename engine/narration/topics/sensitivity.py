@@ -117,7 +117,7 @@ def findings(case: Case, found: Sensitivity) -> Iterator[Finding]:
     yield Table(sensitivity_sheets.tornado(diagram, bars), ranked=True)
     if sheets.criterion_names(diagram):
         yield from (
-            Table(part, ranked=True)
+            Table(part, ranked=True, detail=True)
             for part in sensitivity_sheets.criteria_at_ends(diagram, bars).in_parts(1, 4)
         )
     rescaled = any(bar.input.is_probability(diagram) for bar in bars)
@@ -142,6 +142,8 @@ def findings(case: Case, found: Sensitivity) -> Iterator[Finding]:
         if len(sweep.best) > 1:
             title = f"The value as {sweep.label} varies"
             yield Drawing(partial(sensitivity_charts.one_way, diagram, sweep), title)
+        if case.unabridged:
+            yield Table(sensitivity_sheets.one_way(diagram, sweep))
         if sweep.switches:
             yield Table(sensitivity_sheets.stretches(diagram, sweep))
             yield paragraph(_MOVING_VALUES * _moves_seen_values(sweep), style="note")
@@ -167,7 +169,7 @@ def _margins(diagram: Diagram, found: Margins) -> Iterator[Finding]:
         widest = reached.by_icer[:_MOST_MARGINS]
         chart = partial(sensitivity_charts.icer_tornado, diagram, found, widest)
         yield Drawing(chart, "Tornado chart of the ICER", cut.strip())
-    yield Table(margin_views.sheet(diagram, found, bars), ranked=True)
+    yield Table(margin_views.sheet(diagram, found, bars), ranked=True, detail=True)
 
 
 def _map(diagram: Diagram, found: TwoWay) -> Iterator[Finding]:

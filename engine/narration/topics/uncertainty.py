@@ -60,7 +60,7 @@ def findings(case: Case, review: Review) -> Iterator[Finding]:
     if review.is_unpriced and (meanings := sheets.meanings(review)).rows:
         yield Table(meanings, whole=True)
     shown: list[object] = []  # two views may share a table, or a note
-    for view in views(review, _MOST_PRICES):
+    for view in views(review, None if case.unabridged else _MOST_PRICES):
         if not (view.drawing or view.sheet.rows or view.intro):
             continue
         yield Text(view.title, "heading")
@@ -73,7 +73,9 @@ def findings(case: Case, review: Review) -> Iterator[Finding]:
             for caption, part in sheets.by_measure(view.sheet):
                 yield Text(caption, "caption")
                 width = 100 if len(part.headers) > 2 else 60
-                yield Table(part, width, ranked=is_ranking, whole=not is_ranking)
+                yield Table(
+                    part, width, ranked=is_ranking, whole=not is_ranking, detail=view.detail
+                )
         shown += [view.intro, view.sheet]
     yield Text(sentences.method(review), "note")
 

@@ -19,13 +19,16 @@ class View(NamedTuple):
     sheet: ResultSheet
     intro: str = ""
     compares: bool = False  # with the comparator
+    detail: bool = False  # a brief report leaves its table out
 
 
 def views(review: Review, most_prices: int | None = None) -> list[View]:
     """Without a price the curves come first, since they are then the answer."""
     curves, rival = review.curves, f"“{review.name(review.comparator)}”"
     spread = review.totals and Drawing(
-        partial(charts.totals, review, review.totals), "How the total varies from draw to draw"
+        partial(charts.totals, review, review.totals),
+        "How the total varies from draw to draw",
+        detail=bool(review.clouds),
     )
     found = [View("Means and 95% intervals", spread, sheets.levels(review))]
     if review.clouds:
@@ -57,12 +60,13 @@ def views(review: Review, most_prices: int | None = None) -> list[View]:
         chances = Drawing(
             partial(charts.acceptability, review, curves), "Acceptability curves", _BAND
         )
-        evpi = Drawing(partial(charts.evpi, review, curves), "The EVPI by willingness to pay")
+        title = "The EVPI by willingness to pay"
+        evpi = Drawing(partial(charts.evpi, review, curves), title, detail=not review.is_unpriced)
         if review.is_unpriced:
             found.insert(0, View("Acceptability curves", chances, prices, limits))
         else:
             found.insert(1, View("Acceptability curves", chances, sheets.chances(review), limits))
-        found.append(View("EVPI by willingness to pay", evpi, prices, limits))
+        found.append(View("EVPI by willingness to pay", evpi, prices, limits, detail=True))
     if review.has_choice:
         bars = Drawing(partial(charts.research, review), "The value of research (EVPPI)")
         shown = bars if review.research else None
