@@ -62,16 +62,16 @@ def show_wildcatter(window: MainWindow) -> None:
     save("results", joined(*pages, QPoint(rules.width(), 0)))
     workspace.results.tabs.setCurrentIndex(0)
     workspace.show_tab("risk")
-    risk = grab(workspace.bottom)
+    risk = grab(workspace.model.bottom)
     workspace.show_tab("sensitivity")
-    save("analyses", joined(risk, grab(workspace.bottom), QPoint(0, risk.height())))
+    save("analyses", joined(risk, grab(workspace.model.bottom), QPoint(0, risk.height())))
 
 
 def show_conditions(window: MainWindow) -> None:
     workspace = window.workspace
     solve_example(window, "drug_development")
     for name in ("sidebar", "bottom"):
-        workspace.docks[name].hide()
+        workspace.model.docks[name].hide()
     window.resize(1280, 590)
     driving.pause(0.1)
     window.commands["fit"].trigger()

@@ -1,7 +1,7 @@
 """The analyses on offer. The window, the command line and the report all read this list.
 
 To add one, write a module in ``topics`` that follows ``Topic``, and give it a line in ``ANALYSES``.
-The modules are only named here, so that the window can set out its tabs without loading them.
+The modules are only named here, so that the window can list its questions without loading them.
 """
 
 from collections.abc import Callable
@@ -16,11 +16,16 @@ from engine.model.total import has_trade_off
 @dataclass(frozen=True)
 class Analysis:
     name: str
-    tab: str  # its title in the window
+    question: str  # that it answers, in the user's words
     module: str
     share: float = 0.5  # of the time that the analyses before it have left
     applies: Callable[[Diagram], bool] = lambda _: True  # else it is not offered
     even_if_late: bool = False  # it has something to show without any time
+    needs: tuple[Kind, ...] = ()  # without a node of each kind, it has nothing to tell
+
+    def is_asked_of(self, diagram: Diagram) -> bool:
+        """Whether the window lists its question."""
+        return self.applies(diagram) and all(diagram.of_kind(kind) for kind in self.needs)
 
 
 def is_uncertain(diagram: Diagram) -> bool:
@@ -29,17 +34,24 @@ def is_uncertain(diagram: Diagram) -> bool:
 
 
 _TOPICS = "engine.narration.topics"
+_VALUED = (Kind.UTILITY,)
+_DECIDED = (*_VALUED, Kind.DECISION)
 
+# fmt: off
 ANALYSES = [
-    Analysis("frontier", "Frontier", f"{_TOPICS}.frontier", 0.8, has_trade_off),
-    Analysis("over_time", "Over time", f"{_TOPICS}.over_time", 0.3, attrgetter("repeats"), True),
-    Analysis("uncertainty", "How sure?", f"{_TOPICS}.uncertainty", 0.6, is_uncertain),
-    Analysis("risk", "Risk", f"{_TOPICS}.risk", 0.3, even_if_late=True),
-    Analysis("information", "Information", f"{_TOPICS}.information", 0.75, even_if_late=True),
-    Analysis("sensitivity", "Sensitivity", f"{_TOPICS}.sensitivity", 0.8),
-    Analysis("what_if", "What if", f"{_TOPICS}.what_if"),
-    Analysis("strategy_tree", "Strategy tree", f"{_TOPICS}.strategy_tree", 1),
+    Analysis("frontier", "Is it worth the cost?", f"{_TOPICS}.frontier", 0.8, has_trade_off),
+    Analysis("over_time", "What happens over time?", f"{_TOPICS}.over_time", 0.3,
+             attrgetter("repeats"), even_if_late=True),
+    Analysis("uncertainty", "How sure are we?", f"{_TOPICS}.uncertainty", 0.6, is_uncertain),
+    Analysis("risk", "How risky is it?", f"{_TOPICS}.risk", 0.3, even_if_late=True, needs=_VALUED),
+    Analysis("information", "What is worth finding out?", f"{_TOPICS}.information", 0.75,
+             even_if_late=True, needs=(*_DECIDED, Kind.CHANCE)),
+    Analysis("sensitivity", "What matters most?", f"{_TOPICS}.sensitivity", 0.8, needs=_VALUED),
+    Analysis("what_if", "What if?", f"{_TOPICS}.what_if", needs=_VALUED),
+    Analysis("strategy_tree", "How does it play out?", f"{_TOPICS}.strategy_tree", 1,
+             needs=_DECIDED),
 ]
+# fmt: on
 
 
 def offered(diagram: Diagram) -> list[Analysis]:

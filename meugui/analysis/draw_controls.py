@@ -30,7 +30,7 @@ class DrawControls(QWidget):
         self.price_label, self.price_edit = field_label("Price"), QLineEdit()
         self.price_edit.setToolTip(_PRICE_TIP)
         self.price_edit.setAccessibleName("Willingness to pay")
-        self.price_edit.setMinimumWidth(1)
+        self.price_edit.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * 12))
         self.price_edit.editingFinished.connect(self._read_price)
         self._row.addWidget(self.price_label)
         self._row.addWidget(self.price_edit, 1)

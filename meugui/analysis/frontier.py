@@ -21,7 +21,6 @@ class FrontierPanel(AnalysisPanel):
         self.plane, self.table = ChartView(), ResultSheetView()
         self.body.addWidget(self.plane)
         self.body.addWidget(self.table)
-        self.body.setSizes([350, 650])
         self.costs = self.add_choice("The criterion that is the cost", partial(self._choose, 0))
         self.effects = self.add_choice("The criterion that is the effect", partial(self._choose, 1))
 

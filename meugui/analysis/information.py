@@ -46,7 +46,7 @@ class InformationPanel(AnalysisPanel):
             self._sides.addWidget(side)
         self.body.addWidget(self.chart)
         self.body.addWidget(self._sides)
-        self.body.setSizes([450, 550])
+        self.body.setSizes([550, 450])
         self.add_button = QPushButton("Add to Model")
         self.add_control(self.add_button)
         self.view = self.add_choice("What to value", self._ask)

@@ -21,7 +21,6 @@ class OverTimePanel(AnalysisPanel):
         self.charts, self.table = ChartPair(), ResultSheetView()
         self.body.addWidget(self.charts)
         self.body.addWidget(self.table)
-        self.body.setSizes([640, 360])
         self.strategy = self.add_choice("The strategy that is followed", self._show_view)
         self.subject = self.add_choice("The node or criterion to show", self._show_view)
         self._views: list[View] = []

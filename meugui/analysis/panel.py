@@ -6,13 +6,11 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import (
     QComboBox,
     QMenu,
     QProgressBar,
     QPushButton,
-    QSplitter,
     QStackedLayout,
     QToolButton,
     QWidget,
@@ -24,13 +22,15 @@ from engine.narration.advice import told_apart
 from engine.narration.sheets import ResultSheet
 from engine.spreadsheet import save_csv, to_csv
 from meugui import theme
+from meugui.analysis.body import Body
 from meugui.document.document import Document
 from meugui.solving.controller import SolveController
 from meugui.solving.staleness import same_wording
-from meugui.text import plain_label, tooltip
+from meugui.text import plain_label
 from meugui.widgets import dialogs
-from meugui.widgets.labels import breakable, caption
+from meugui.widgets.labels import breakable, caption, heading
 from meugui.widgets.layouts import hbox, vbox
+from meugui.widgets.looks import scaled
 from meugui.widgets.refreshing import Panel
 from meugui.widgets.regional import system_marks
 from meugui.worker import Worker
@@ -118,6 +118,7 @@ class AnalysisPanel(Panel):
         self._note, self._shown, self._interrupted = note, self._source, False
         self.retry_button.setVisible(incomplete)
         self._update()
+        self.body.fit_table()
 
     def refresh(self) -> None:
         diagram, solution = self.controller.solved_diagram, self.controller.solution
@@ -134,8 +135,10 @@ class AnalysisPanel(Panel):
 
     def _build(self) -> None:
         self.controls = QWidget()
-        self._controls_row = hbox(self.controls)
+        self._controls_row = hbox(self.controls, spacing=6)
+        self.heading = heading()
         self.note = caption(wrap=True)
+        self.note.setFont(scaled(self.font(), 1.05))
         self.note.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.progress_bar = QProgressBar(textVisible=False)
         self.progress_bar.setFixedSize(110, 8)
@@ -143,20 +146,24 @@ class AnalysisPanel(Panel):
         self.retry_button = self._button("More Time", "Compute again for longer", self._retry)
         self.solve_button = self._button("Solve", "Solve the diagram again", self.controller.solve)
         self.export_button = QToolButton(autoRaise=True)
+        self.export_button.setText("Export")
+        self.export_button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.export_button.setIcon(theme.icon("export"))
         self.export_button.setToolTip("Export the data as CSV")
         self.export_button.setAccessibleName("Export as CSV")
         self.export_button.clicked.connect(self._choose_export)
-        header = hbox(margins=(10, 3, 6, 3))
-        header.addWidget(self.note, 1)
+        header = hbox(spacing=6)
+        header.addWidget(self.heading, 1)
         for widget in (self.progress_bar, self.stop_button, self.retry_button, self.solve_button):
             header.addWidget(widget)
         header.addWidget(self.controls)
         header.addWidget(self.export_button)
+        header.addStrut(self.stop_button.sizeHint().height() + 4)  # so that nothing jumps
+        self.top = vbox(margins=(18, 10, 12, 8), spacing=4)
+        self.top.addLayout(header)
+        self.top.addWidget(self.note)
 
-        self.body = QSplitter(childrenCollapsible=False)
-        self.body.setAutoFillBackground(True)
-        self.body.setBackgroundRole(QPalette.ColorRole.Base)
+        self.body = Body()
         self.message = plain_label(wrap=True)
         self.message.setProperty("role", "muted")
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -164,7 +171,7 @@ class AnalysisPanel(Panel):
         self._pages.addWidget(self.message)
         self._pages.addWidget(self.body)
         layout = vbox(self, spacing=0)
-        layout.addLayout(header)
+        layout.addLayout(self.top)
         layout.addLayout(self._pages, 1)
 
     def _button(self, text: str, tip: str, run: Callable[[], None]) -> QPushButton:
@@ -218,7 +225,6 @@ class AnalysisPanel(Panel):
         note = "Stopped." if stopped else self._note
         shown = _STALE if unsolved else breakable(note)
         self.note.setText(shown if self._shown else "")
-        self.note.setToolTip(tooltip(self.note.text()))
         self.progress_bar.setVisible(busy)
         self.stop_button.setVisible(busy)
         self.solve_button.setVisible(unsolved and not controller.running)

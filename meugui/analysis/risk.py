@@ -10,6 +10,7 @@ from meugui.analysis.panel import AnalysisPanel
 from meugui.analysis.sheet_view import ResultSheetView
 from meugui.document.document import Document
 from meugui.solving.controller import SolveController
+from meugui.widgets.layouts import beside
 
 
 class RiskPanel(AnalysisPanel):
@@ -17,10 +18,8 @@ class RiskPanel(AnalysisPanel):
         super().__init__(document, controller, "how risky its strategy is")
         self.charts, self.curve, self.table = ChartPair(), ChartView(), ResultSheetView()
         self.histogram, self.cumulative = self.charts.first, self.charts.second
-        self.body.addWidget(self.charts)
-        self.body.addWidget(self.curve)
+        self.body.addWidget(beside((self.charts, 2), (self.curve, 1)))
         self.body.addWidget(self.table)
-        self.body.setSizes([640, 320, 360])
         self.curve.hide()
         self.decisions = self.add_choice("The decision whose options are compared", self.compute)
         self.tables = self.add_choice("What the table shows", self._show_table)
@@ -49,7 +48,6 @@ class RiskPanel(AnalysisPanel):
         self.curve.setVisible(len(found.curve) > 1)
         if len(found.curve) > 1:
             self.curve.show_chart(partial(risk_charts.curve, diagram, solution, found))
-            self.body.setSizes([520, 290, 240])
         tables = {
             "Statistics": risk_sheets.statistics(diagram, found),
             "Criteria": risk_sheets.criterion_statistics(diagram, found),
@@ -80,3 +78,4 @@ class RiskPanel(AnalysisPanel):
 
     def _show_table(self) -> None:
         self.table.show_sheet(self._sheets[self.tables.currentText()])
+        self.body.fit_table()

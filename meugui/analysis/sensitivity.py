@@ -35,6 +35,7 @@ from meugui.analysis.panel import AnalysisPanel
 from meugui.document.document import Document
 from meugui.solving.controller import SolveController
 from meugui.text import tooltip
+from meugui.widgets.layouts import beside
 
 VALUE, MARGIN, ICER, MAP = "Value", "Margin", "ICER", "Two-way map"
 _MOST_BARS = 30  # drawn; the list and the export have them all
@@ -53,10 +54,8 @@ class SensitivityPanel(AnalysisPanel):
     def __init__(self, document: Document, controller: SolveController) -> None:
         super().__init__(document, controller, "which inputs could change the answer")
         self.tornado, self.one_way, self.map = ChartView(), ChartView(), ChartView()
-        for view in (self.tornado, self.one_way, self.map):
-            self.body.addWidget(view)
+        self.body.addWidget(beside((self.tornado, 6), (self.one_way, 4), (self.map, 10)))
         self.map.hide()
-        self.body.setSizes([560, 440, 1000])
         self.view = self.add_choice("Which tornado, or a map of two inputs", self._choose_view)
         self.varied = self.add_choice("The input along the bottom of the plot", self._choose_input)
         self.against = self.add_choice("The input up the side of the map", self._choose_input)

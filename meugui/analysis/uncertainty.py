@@ -3,8 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QTimer
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtCore import QEvent, QObject, QPoint, QTimer
 from PySide6.QtWidgets import QComboBox, QToolTip
 
 from engine import Diagram, Solution
@@ -25,14 +24,12 @@ from meugui.analysis.draws_export import DrawsExport
 from meugui.analysis.group_dialog import GroupDialog
 from meugui.analysis.panel import AnalysisPanel
 from meugui.analysis.sheet_view import ResultSheetView
-from meugui.analysis.sideways import set_out_sideways
 from meugui.document.document import Document
 from meugui.solving.controller import SolveController
 from meugui.text import tooltip
-from meugui.widgets.controls import text_button
+from meugui.widgets.layouts import hbox
 
 DRAWS = "Every draw"
-_ROOM_FOR_BOTH = 480  # pixels of height, for the chart above its table
 _AXES = 75, 65  # pixels that they take from a chart
 
 
@@ -48,8 +45,6 @@ class UncertaintyPanel(AnalysisPanel):
         self.chart, self.table = ChartView(), ResultSheetView()
         self.body.addWidget(self.chart)
         self.body.addWidget(self.table)
-        self.body.setOrientation(Qt.Orientation.Vertical)
-        self.body.setSizes([600, 400])
         self.chart.plot.installEventFilter(self)
         self._add_controls()
         self._stream = QTimer(self, interval=100)
@@ -58,8 +53,6 @@ class UncertaintyPanel(AnalysisPanel):
 
     def _add_controls(self) -> None:
         self.views = self.add_choice("What is shown", self._choose_view)
-        self.table_button = text_button("Table", "Show the chart’s figures", self._arrange)
-        self.table_button.setCheckable(True)
         self.comparators = self.add_choice("The strategy to compare with", self._choose_comparator)
         self.group_button = self._button(
             "Value a Group…", "What learning several parameters together is worth", self._ask_group
@@ -71,13 +64,12 @@ class UncertaintyPanel(AnalysisPanel):
         self.settings = DrawControls(self.controller.options.seed)
         self.settings.changed.connect(self.compute)
         self.settings.refused.connect(self._refuse)
-        set_out_sideways(
-            self,
-            (self.views, self.table_button, self.export_button),
-            (self.comparators, self.group_button),
-            (self.costs, self.effects),
-            (self.settings,),
-        )
+        row = hbox(spacing=6)
+        row.addWidget(self.settings)
+        row.addStretch()
+        for widget in (self.costs, self.effects, self.comparators, self.group_button):
+            row.addWidget(widget)
+        self.top.insertLayout(1, row)
 
     def compute(self) -> None:
         diagram, settings = self.diagram, self.settings
@@ -112,10 +104,6 @@ class UncertaintyPanel(AnalysisPanel):
         if event.type() == QEvent.Type.Resize and self.views.currentText() == CLOUD:
             self.chart.show_chart(self._cloud)
         return False
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self._arrange()
 
     def _is_about(self, diagram: Diagram, solution: Solution) -> bool:
         """A distribution leaves the solution as it is, as does a number that only it uses."""
@@ -176,7 +164,7 @@ class UncertaintyPanel(AnalysisPanel):
         review, found, lead, cautions = self.told
         view = found[self.views.currentIndex()]
         is_research, is_open = view.title == RESEARCH, self.busy
-        self._arrange()
+        self.chart.setVisible(view.drawing is not None or (is_research and is_open))
         if view.drawing is not None:
             self.chart.show_chart(self._cloud if view.title == CLOUD else view.drawing.chart)
             self.chart.setToolTip(tooltip(f"{view.drawing.description}. {view.drawing.note}"))
@@ -194,16 +182,6 @@ class UncertaintyPanel(AnalysisPanel):
         said = opening, limits, shortfall, cautions, sentences.ERRORS
         note = " ".join(filter(None, said)).replace(" ± ", "\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}")
         self.present(note, incomplete=bool(shortfall) and not is_open)
-
-    def _arrange(self) -> None:
-        """A low panel has room for the chart or its table, and a button picks which."""
-        if self.told is not None:
-            view = self.told.views[self.views.currentIndex()]
-            has_chart = view.drawing is not None or (view.title == RESEARCH and self.busy)
-            must_pick = has_chart and self.height() < _ROOM_FOR_BOTH
-            self.table_button.setVisible(must_pick)
-            self.chart.setVisible(has_chart and not (must_pick and self.table_button.isChecked()))
-            self.table.setVisible(not must_pick or self.table_button.isChecked())
 
     def _cloud(self, theme: Palette) -> Chart:
         assert self.told is not None

@@ -44,6 +44,7 @@ class WhatIfPanel(AnalysisPanel):
     def __init__(self, document: Document, controller: SolveController) -> None:
         super().__init__(document, controller, "what evidence or another policy would change")
         self.table, self.cards = ResultSheetView(), (_Card(), _Card())
+        self.body.setOrientation(Qt.Orientation.Horizontal)
         for widget in (self.table, *self.cards):
             self.body.addWidget(widget)
         self.body.setSizes([400, 300, 300])

@@ -13,9 +13,21 @@ from meugui.document.document import Document
 from meugui.results.banner import Banner
 from meugui.results.frontier_note import FrontierNote
 from meugui.results.order_note import OrderNote
+from meugui.results.state import state_of_proof
 from meugui.solving.controller import SolveController
 from meugui.widgets.labels import paragraph, say
 from meugui.widgets.layouts import vbox
+
+
+def headline(diagram: Diagram, solution: Solution, sentence: str) -> tuple[str, str, str]:
+    """The value's name, the value, and the strategy as a sentence."""
+    if not (solution.policies or diagram.of_kind(Kind.UTILITY)):
+        return "Bayesian network", "Beliefs", ""
+    name, value = summary.value_name(diagram), summary.value_text(diagram, solution)
+    if lacks_price(diagram):  # the frontier is the answer, and this only one end of it
+        name, value = summary.unpriced_title(diagram, solution), ""
+    value = value.replace("± ", "±\N{NO-BREAK SPACE}")  # if too long, it breaks before the sign
+    return name, value, f"{capitalised(diagram, sentence)}." if solution.policies else ""
 
 
 class Answer(QWidget):
@@ -57,26 +69,21 @@ class Answer(QWidget):
     def show_answer(self, diagram: Diagram, solution: Solution, sentence: str, stale: bool) -> None:
         colours = theme.current()
         ink = colours.muted if stale else colours.text
-        valued = bool(solution.policies or diagram.of_kind(Kind.UTILITY))
-        name, value = summary.value_name(diagram), summary.value_text(diagram, solution)
-        if lacks_price(diagram):  # the frontier above is the answer, and this only one end of it
-            name, value = summary.unpriced_title(diagram, solution), ""
-        if solution.approximation:  # too long for a line, it breaks before the sign
-            value = value.replace("± ", "±\N{NO-BREAK SPACE}")
+        name, value, sentence = headline(diagram, solution, sentence)
         self.frontier.show_answer(diagram, solution, stale)
-        say(self.name, name if valued else "Bayesian network", colours.muted)
-        say(self.value, value if valued else "Beliefs", ink)
+        say(self.name, name, colours.muted)
+        say(self.value, value, ink)
         own = (f"{title}: {text}" for title, text in criterion_texts(diagram, solution))
         say(self.criteria, "\n".join(own), ink)
-        say(self.sentence, f"{capitalised(diagram, sentence)}." if solution.policies else "", ink)
+        say(self.sentence, sentence, ink)
         say(self.premise, summary.premise(diagram), colours.muted)
         say(self.caveats, " ".join(summary.caveats(diagram, solution)), colours.muted)
         self.order.redraw()
         verdict = summary.guarantee(diagram, solution)
-        colour = {"proved": colours.good, "bounded": colours.accent, "open": colours.warning}
+        colour, title, detail, _ = state_of_proof(verdict)
         self.verdict.announce(
-            colours.muted if stale else colour[verdict.level],
-            f"✓ {verdict.text}" if verdict.level == "proved" else verdict.text,
-            verdict.detail,
+            colours.muted if stale else colour,
+            title,
+            detail,
             None if solution.approximation and verdict.level != "open" else self._keep_searching,
         )

@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette
-from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QLabel, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QLabel
 
 from engine.analysis import summary
 from engine.arrays import Floats
 from engine.model.total import Total, total_of
 from engine.wording import within
 from meugui import theme
+from meugui.document.document import Document
 from meugui.plots.plot import series_colour
 from meugui.results.curves import Curve, CurvePlot, decades, focus, series
 from meugui.solving.controller import SolveController
@@ -27,8 +28,8 @@ _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 class ConvergencePanel(Panel):
-    def __init__(self, controller: SolveController, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
+    def __init__(self, document: Document, controller: SolveController) -> None:
+        super().__init__()
         self._controller = controller
         self._plots = [CurvePlot() for _ in range(3)]
         self.value, self.residual, self.temperature = self._plots

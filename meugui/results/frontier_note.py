@@ -13,7 +13,7 @@ from meugui.widgets.labels import paragraph, say
 from meugui.widgets.layouts import vbox
 from meugui.worker import Worker
 
-_WHERE = "The Frontier tab has the table and the plane."
+_WHERE = "In Analysis, “Is it worth the cost?” has the table and the plane."
 
 
 class FrontierNote(QWidget):

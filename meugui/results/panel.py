@@ -15,13 +15,11 @@ from PySide6.QtWidgets import (
 )
 
 import engine
-from engine import Diagram, EngineError, Monitor, Solution, Unsolvable
+from engine import Diagram, EngineError, Monitor, Solution
 from engine.analysis import summary
 from engine.analysis.plan_formats import plan_records
 from engine.analysis.policy_table import policy_records
-from engine.model.total import total_of
 from engine.spreadsheet import Marks, save_csv, to_csv
-from engine.wording import within
 from meugui import theme
 from meugui.document.document import Document
 from meugui.results.answer import Answer
@@ -29,6 +27,7 @@ from meugui.results.banner import Banner
 from meugui.results.chart_page import ChartPage, charted
 from meugui.results.plan_page import PlanPage
 from meugui.results.rules_page import RulesPage
+from meugui.results.state import state_of
 from meugui.results.table_page import TablePage, TableWindow
 from meugui.solving.controller import SolveController
 from meugui.widgets.controls import text_button
@@ -37,8 +36,6 @@ from meugui.widgets.layouts import hbox, vbox
 from meugui.widgets.refreshing import Panel
 from meugui.widgets.regional import system_marks
 from meugui.worker import Worker
-
-_MOST_PROBLEMS = 30
 
 Page = PlanPage | RulesPage | ChartPage | TablePage
 
@@ -174,38 +171,10 @@ class ResultsPanel(Panel):
             self._show_banner()
 
     def _show_banner(self) -> None:
-        controller, colours = self._controller, theme.current()
-        commands = controller.commands
-        if controller.running:
-            title = "Paused" if controller.paused else "Solving…"
-            self.banner.announce(colours.accent, title, self._progress_text(), commands["stop"])
-        elif controller.error is not None:
-            self.banner.announce(colours.bad, *_explained(controller.error))
-        elif controller.stale:
-            detail = "The diagram has changed since this answer."
-            self.banner.announce(colours.warning, "Out of date", detail, commands["solve"])
-        elif controller.solution is not None:
+        if (state := state_of(self._controller, self._document.diagram)) is None:
             self.banner.hide()
-        elif len(self._document.diagram):
-            detail = "Solve to see the best strategy, what it is worth, and how sure that is."
-            self.banner.announce(colours.accent, "Not solved yet", detail, commands["solve"])
         else:
-            detail = "Draw a diagram or open an example, then press Solve. The answer appears here."
-            self.banner.announce(colours.muted, "Nothing to solve yet", detail)
-
-    def _progress_text(self) -> str:
-        progress, diagram = self._controller.progress, self._controller.run_diagram
-        if progress is None or diagram is None:
-            warming = "Preparing the solver, which is slow only the first time."
-            return warming if self._controller.warming else "Looking for a first strategy."
-        sweep, total = progress.sweep, total_of(diagram)
-        if sweep.error is not None:
-            value = within(total.shown(sweep.best), sweep.error, total.units)
-            return f"So far: {value}\nGrid {sweep.number:,}, {sweep.seconds:.1f} s"
-        lines = [f"Best so far: about {total.text(sweep.best)}"]
-        if sweep.upper_bound is not None:
-            lines.append(f"{total.bound_name}: {total.text(sweep.upper_bound)}")
-        return "\n".join([*lines, f"Sweep {sweep.number:,}, {sweep.seconds:.1f} s"])
+            self.banner.announce(*state)
 
     def _follow_selection(self) -> None:
         self.rules.show_selection(self._document.selection)
@@ -265,17 +234,6 @@ class ResultsPanel(Panel):
     def _export_failed(self, error: EngineError) -> None:
         self.banner.announce(theme.current().bad, "Not exported", str(error))
         self._scroll.ensureVisible(0, 0)
-
-
-def _explained(error: EngineError) -> tuple[str, str]:
-    if not isinstance(error, Unsolvable):
-        return "Cannot be solved", str(error)
-    count = len(error.problems)
-    lines = [problem.message for problem in error.problems[:_MOST_PROBLEMS]]
-    if count > len(lines):
-        lines.append(f"The Problems tab lists all {count:,}.")
-    title = "One thing to mend first" if count == 1 else f"{count:,} things to mend first"
-    return title, "\n\n".join(lines)
 
 
 def _as_text(diagram: Diagram, solution: Solution, monitor: Monitor) -> str:

@@ -114,6 +114,12 @@ class SolveController(QObject):
     def solve(self) -> None:
         self._start(Request(self._document.diagram, self.options))
 
+    def solve_if_needed(self) -> None:
+        """Quietly, unless there is an answer that holds, or a reason why there is none."""
+        wanting = (self.solution is None or self.stale) and self.error is None
+        if wanting and not self.running and len(self._document.diagram):
+            self._start(Request(self._document.diagram, self.options, asked_for=False))
+
     def stop(self) -> None:
         """End the search, keeping the best strategy so far."""
         self.comparison.stop()
@@ -177,7 +183,7 @@ class SolveController(QObject):
                 "&Keep Searching",
                 "Go on from this strategy, looking for a better one or a proof",
                 self.keep_searching,
-                "Ctrl+F5",
+                "F7",
             ),
             Command(
                 "pause",

@@ -29,6 +29,14 @@ def caption(wrap: bool = False) -> QLabel:
     return label
 
 
+def heading(text: str = "") -> QLabel:
+    """The title of a page."""
+    label = caption()
+    label.setFont(scaled(label.font(), 1.4, bold=True))
+    label.setText(text)
+    return label
+
+
 def field_label(text: str = "") -> QLabel:
     label = plain_label(text)
     label.setProperty("role", "muted")

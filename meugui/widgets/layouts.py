@@ -23,6 +23,14 @@ def vbox(
     return layout
 
 
+def beside(*shares: tuple[QWidget, int]) -> QWidget:
+    """Widgets side by side, each with its share of the width."""
+    row = hbox(whole := QWidget(), spacing=0)
+    for widget, share in shares:
+        row.addWidget(widget, share)
+    return whole
+
+
 def tool_row(panel: QWidget, text: QLabel, *tools: QWidget) -> QVBoxLayout:
     """Lay a panel out with a caption and its tools along the top; the body is added below."""
     row = hbox(margins=(10, 3, 8, 3), spacing=6)

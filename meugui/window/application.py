@@ -63,7 +63,6 @@ def prepare(window: MainWindow) -> None:
             gc.freeze()  # what start-up made lasts to the end, so no collection need look at it
 
     def warm_up() -> None:
-        window.workspace.bottom.page("convergence")  # which Solve shows
         controller.warm_up()
         controller.status.connect(freeze_once_warm)
 

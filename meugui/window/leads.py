@@ -3,7 +3,7 @@
 import math
 import re
 
-from engine import Problem
+from engine import Kind, Problem
 from engine.model import condition_edits
 from engine.model.condition_edits import Slot
 from meugui.inspector.criteria import CriteriaPanel
@@ -17,7 +17,35 @@ _OF_TIME = re.compile(
 )
 
 
-def go_to_field(workspace: Workspace, problem: Problem) -> None:
+def open_node(workspace: Workspace, name: str) -> None:
+    document = workspace.canvas.document
+    document.select([name])
+    if document.diagram[name].kind is Kind.DECISION:
+        workspace.show_tab("details")
+    workspace.show_tab("table").setFocus()
+
+
+def go_to(workspace: Workspace, problem: Problem) -> None:
+    _go_to_node(workspace, problem)
+    _go_to_field(workspace, problem)
+
+
+def _go_to_node(workspace: Workspace, problem: Problem) -> None:
+    document = workspace.canvas.document
+    if problem.node is not None and problem.node in document.diagram:
+        document.select([problem.node])
+        workspace.canvas.reveal(problem.node)
+        node = document.diagram[problem.node]
+        node = (node.opening or node) if problem.in_first else node
+        in_cells = problem.cell is not None or problem.period is not None
+        if in_cells or node.is_quantity or node.formula or node.between:
+            workspace.show_tab("table")
+            workspace.table.show_cell(node.name, problem.cell, problem.span)
+            if problem.period is not None:
+                workspace.table.tables.periods.period.setValue(problem.period)
+
+
+def _go_to_field(workspace: Workspace, problem: Problem) -> None:
     """For a problem that lies in no table's cell."""
     document = workspace.canvas.document
     diagram = document.diagram

@@ -109,7 +109,7 @@ class MainWindow(QMainWindow):
             return
         QSettings().setValue("geometry", self.saveGeometry())
         if not self.workspace.isHidden():
-            self.workspace.save_layout()
+            self.workspace.model.save_layout()
         self.file.autosave.discard()
         for worker in self.findChildren(Worker):
             worker.shutdown()
@@ -150,7 +150,7 @@ class MainWindow(QMainWindow):
         self.addToolBar(self.toolbar)
         self.toolbar.hide()
         # So that Save, Solve and Undo keep their keys in a detached panel.
-        self.workspace.docks["bottom"].addActions(list(self.commands.values()))
+        self.workspace.model.docks["bottom"].addActions(list(self.commands.values()))
         for field in self.findChildren(QPlainTextEdit):  # or a dropped file would become a note
             field.setAcceptDrops(False)
             field.viewport().setAcceptDrops(False)
@@ -164,14 +164,16 @@ class MainWindow(QMainWindow):
         document.undo_stack.cleanChanged.connect(self._retitle)
         self.file.origin_changed.connect(self._retitle)
         self.viewing.workspace_needed.connect(self._show_workspace)
-        for part in (self.controller, self.opening, self.saving):
-            part.status.connect(status.say)
+        for source in (self.controller, self.opening, self.saving):
+            source.status.connect(status.say)
         self.controller.status.connect(self._show_activity)
         self.controller.changed.connect(self._show_activity)
         self.controller.changed.connect(self._show_means)
         self.opening.worker.busy_changed.connect(self._show_activity)
         self.workspace.problems.listed.connect(status.count_problems)
-        self.workspace.problems.chosen.connect(partial(leads.go_to_field, self.workspace))
+        self.workspace.problems.chosen.connect(partial(leads.go_to, self.workspace))
+        self.workspace.canvas.open_requested.connect(partial(leads.open_node, self.workspace))
+        self.workspace.inspector.criteria_requested.connect(self.commands["show_criteria"].trigger)
         enter_likelihood = partial(leads.enter_likelihood, self.workspace)
         self.workspace.canvas.likelihood_requested.connect(enter_likelihood)
         enter_condition = partial(leads.enter_condition, self.workspace)
@@ -180,6 +182,9 @@ class MainWindow(QMainWindow):
         self.menus["&Edit"].aboutToShow.connect(self.edit_menu.enable_for_focus)
         for name in (*ADDING, "cost_and_effect"):
             self.commands[name].triggered.connect(self._show_workspace)
+        for part in (self.workspace.table, self.workspace.canvas, self.workspace.sidebar):
+            for action in part.commands.values():  # or it would act out of sight
+                action.triggered.connect(self._show_model)
         status.problems_requested.connect(self.commands["show_problems"].trigger)
         self.report.written.connect(self._offer_report)
         self.welcome.file_chosen.connect(self.opening.open)
@@ -197,9 +202,13 @@ class MainWindow(QMainWindow):
         if self.workspace.isHidden():
             self.toolbar.show()
             self._pages.setCurrentWidget(self.workspace)
-            self.workspace.restore_layout()
+            self.workspace.model.restore_layout()
             self.workspace.canvas.setFocus()
             self._retitle()
+
+    def _show_model(self) -> None:
+        if self.isActiveWindow():  # else it was meant for a detached panel
+            self.workspace.show_place("model")
 
     def _show_means(self) -> None:
         canvas, controller = self.workspace.canvas, self.controller

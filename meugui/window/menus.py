@@ -5,12 +5,14 @@ from functools import partial
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QMenu, QMenuBar, QSizePolicy, QToolBar, QToolButton, QWidget
+from PySide6.QtWidgets import QFrame, QMenu, QMenuBar, QSizePolicy, QToolBar, QToolButton, QWidget
 
 from engine.narration.registry import ANALYSES
 from meugui.canvas.commands import ADDING, ALIGNING, KINDS, TIMING
 from meugui.document import recent
 from meugui.text import menu_text
+from meugui.widgets.controls import action_button
+from meugui.widgets.layouts import hbox
 from meugui.window.opening import Opening
 from meugui.window.welcome import examples
 
@@ -20,6 +22,7 @@ Entry = str | tuple[str, Sequence["Entry"]]
 
 _RECENT, _EXAMPLES = "Open &Recent", "Open E&xample"
 _ANALYSES = "*"  # stands for those that are registered when the window is made
+_PLACES = ("show_model", "show_analysis", "show_solver")
 # fmt: off
 _MENUS: dict[str, Sequence[Entry]] = {
     "&File": (
@@ -34,10 +37,11 @@ _MENUS: dict[str, Sequence[Entry]] = {
         "select_all", "find", "rename",
     ),
     "&View": (
+        *_PLACES, "-",
         "zoom_in", "zoom_out", "actual_size", "fit", "-",
         "show_beliefs", "show_recall", "snap", "-",
-        "show_table", "show_details", "show_results", "show_parameters", "show_criteria",
-        "show_problems", "-",
+        "show_table", "show_parameters", "show_criteria", "show_problems", "show_details",
+        "show_results", "-",
         ("Pa&nels", ("toggle_sidebar", "toggle_aside", "toggle_bottom", "-", "detach")),
         ("T&heme", ("theme_system", "theme_light", "theme_dark")),
         "reset_layout",
@@ -64,11 +68,11 @@ _MENUS: dict[str, Sequence[Entry]] = {
     "&Help": ("tutorial", "manual", "-", "about"),
 }
 _TOOLBAR = (
-    "new", "open", "save", "-", "undo", "redo", "-", "repeat", "arrange", "fit", "show_beliefs",
-    "-", "solve", "stop", "live", "-",
+    "-", "new", "open", "save", "-", "undo", "redo", "-", "repeat", "arrange", "fit",
+    "show_beliefs", "-", "solve", "stop", "live", "-",
 )
 # fmt: on
-_LABELLED = {"arrange", "fit", "solve", "stop", "live", "report"}
+_LABELLED = {"arrange", "solve", "live", "report"}
 WELCOME = {
     "New Diagram": "new",
     "Open a File…": "open",
@@ -129,6 +133,7 @@ def toolbar(commands: Commands, *settings: QWidget) -> QToolBar:
     inset = QWidget()
     inset.setFixedSize(4, 34)
     bar.addWidget(inset)
+    bar.addWidget(_places(commands))
     for name in _TOOLBAR:
         if name == "-":
             bar.addSeparator()
@@ -141,3 +146,16 @@ def toolbar(commands: Commands, *settings: QWidget) -> QToolBar:
     bar.addWidget(spacer)
     add("report")
     return bar
+
+
+def _places(commands: Commands) -> QFrame:
+    frame = QFrame()
+    frame.setObjectName("places")
+    frame.setAccessibleName("Places")
+    frame.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+    row = hbox(frame, margins=(2, 2, 2, 2), spacing=1)
+    for name in _PLACES:
+        button = action_button(commands[name])
+        button.setIconSize(QSize(18, 18))
+        row.addWidget(button)
+    return frame

@@ -1,4 +1,4 @@
-"""Commands about the window itself: its panels, its theme, the manual, closing and quitting."""
+"""Commands about the window itself: its places, panels and theme, the manual, and closing."""
 
 import platform
 from collections.abc import Callable
@@ -18,13 +18,18 @@ from meugui.window.manual import Manual
 from meugui.window.workspace import Workspace
 
 _Keys = QKeySequence.StandardKey
+_PLACES = {
+    "model": ("&Model", "Build the diagram", "Ctrl+1"),
+    "analysis": ("Anal&ysis", "Ask questions of the answer", "Ctrl+2"),
+    "solver": ("Sol&ver", "Watch the solver at work", "Ctrl+3"),
+}
 _TABS = {
-    "table": ("&Table", "Edit the selected node’s numbers", "Ctrl+1"),
-    "details": ("&Details", "Edit the selected node’s states and notes, or the model’s", "Ctrl+2"),
-    "results": ("R&esults", "Read the best strategy", "Ctrl+3"),
-    "parameters": ("Para&meters", "Name numbers for formulas and sensitivity analysis", "Ctrl+4"),
+    "table": ("&Table", "Edit the selected node’s numbers", "Ctrl+4"),
+    "details": ("&Details", "Edit the selected node’s states and notes, or the model’s", "Ctrl+7"),
+    "results": ("R&esults", "Read the best strategy", "Ctrl+8"),
+    "parameters": ("Pa&rameters", "Name numbers for formulas and sensitivity analysis", "Ctrl+5"),
     "criteria": ("&Criteria", "Keep costs and effects apart, each in its own units", ""),
-    "problems": ("&Problems", "List what stands in the way of solving", "Ctrl+5"),
+    "problems": ("&Problems", "List what stands in the way of solving", "Ctrl+6"),
     "convergence": ("C&onvergence", "Plot the solver’s progress", ""),
     "junction": ("&Junction Graph", "See the clusters that the solver works on", ""),
 }
@@ -44,9 +49,11 @@ class Viewing(QObject):
     ) -> None:
         super().__init__(window)
         self._workspace, self._window = workspace, window
-        analyses = {
-            each.name: (each.tab.title(), f"Show the {each.tab} tab", "") for each in ANALYSES
-        }
+        analyses = {each.name: (each.question, "Ask this in Analysis", "") for each in ANALYSES}
+        places = [
+            Command(f"show_{name}", text, tip, partial(self._show_place, name), keys, name)
+            for name, (text, tip, keys) in _PLACES.items()
+        ]
         tabs = [
             Command(f"show_{name}", text, tip, partial(self._show_tab, name), keys)
             for name, (text, tip, keys) in (_TABS | analyses).items()
@@ -57,16 +64,25 @@ class Viewing(QObject):
             )
             for name, tip in _THEMES.items()
         ]
-        self.commands = make_actions(self, [*tabs, *themes, *self._others(new_window)])
+        self.commands = make_actions(self, [*places, *tabs, *themes, *self._others(new_window)])
         self.commands["quit"].setMenuRole(QAction.MenuRole.QuitRole)
         self.commands["about"].setMenuRole(QAction.MenuRole.AboutRole)
         group = QActionGroup(self)
         for name in _THEMES:
             group.addAction(self.commands[f"theme_{name}"])
         self.follow_theme()
-        workspace.docks["bottom"].topLevelChanged.connect(self.commands["detach"].setChecked)
+        group = QActionGroup(self)
+        for name in _PLACES:
+            group.addAction(self.commands[f"show_{name}"]).setCheckable(True)
+        self._follow_place(workspace.place)
+        self._offer_questions()
+        workspace.place_changed.connect(self._follow_place)
+        workspace.analysis.changed.connect(self._offer_questions)
+        workspace.model.docks["bottom"].topLevelChanged.connect(self.commands["detach"].setChecked)
         for name, text in _DOCKS.items():
-            self.commands[f"toggle_{name}"] = toggle = workspace.docks[name].toggleViewAction()
+            self.commands[f"toggle_{name}"] = toggle = workspace.model.docks[
+                name
+            ].toggleViewAction()
             toggle.setText(text)
             toggle.setToolTip(f"Show or hide the {text.lower()}")
             toggle.setStatusTip(toggle.toolTip())
@@ -94,11 +110,13 @@ class Viewing(QObject):
             Command(
                 "detach",
                 "&Detach Bottom Panel",
-                "Give the table and the charts a window of their own",
-                workspace.docks["bottom"].setFloating,
+                "Give the table and the parameters a window of their own",
+                workspace.model.docks["bottom"].setFloating,
                 checkable=True,
             ),
-            Command("reset_layout", "Reset &Layout", "Put the panels back", workspace.reset_layout),
+            Command(
+                "reset_layout", "Reset &Layout", "Put the panels back", workspace.model.reset_layout
+            ),
             Command(
                 "tutorial",
                 "&Tutorial",
@@ -115,6 +133,20 @@ class Viewing(QObject):
             ),
             Command("about", "&About meugui", "Show the version", self._about),
         ]
+
+    def _follow_place(self, name: str) -> None:
+        self.commands[f"show_{name}"].setChecked(True)
+
+    def _offer_questions(self) -> None:
+        questions = self._workspace.analysis
+        for name in questions.names:
+            self.commands[f"show_{name}"].setEnabled(name in questions.offered)
+
+    def _show_place(self, name: str) -> None:
+        self.workspace_needed.emit()
+        self._workspace.show_place(name)
+        self._window.activateWindow()
+        self._workspace.places[name].setFocus()
 
     def _show_tab(self, name: str) -> None:
         self.workspace_needed.emit()

@@ -294,7 +294,7 @@ class Monkey(QObject):
     def poke(self, area=None):
         """Click, double-click or drag on any control, and perhaps type."""
         workspace = self.window.workspace
-        area = area or self.random.choice([workspace.bottom, workspace.aside, self.window])
+        area = area or self.random.choice([workspace, workspace, self.window])
         widgets = [
             widget
             for widget in area.findChildren(QWidget)
@@ -319,11 +319,11 @@ class Monkey(QObject):
             self._type()
 
     def solve(self):
-        driving.press(self.window, self.random.choice(["F5"] * 5 + ["Shift+F5", "F6", "Ctrl+F5"]))
+        driving.press(self.window, self.random.choice(["F5"] * 5 + ["Shift+F5", "F6", "F7"]))
 
     def show_tab(self):
         workspace = self.window.workspace
-        workspace.show_tab(self._noted(self.random.choice(workspace.bottom.names)))
+        workspace.show_tab(self._noted(self.random.choice(workspace.names)))
         driving.pause(self.random.choice([0, 0, 0.05]))
 
     def open_model(self):

@@ -35,7 +35,7 @@ def test_a_plot_keeps_text_plain_and_follows_the_theme(bench, qtbot):
 
 def test_convergence_shows_the_value_rising_the_bound_falling_and_earlier_runs(bench):
     solution = bench.solve()
-    panel = bench.mount(ConvergencePanel(bench.controller))
+    panel = bench.mount(ConvergencePanel(bench.document, bench.controller))
     _, best, bound = (line.yData for line in panel.value.listDataItems())
     assert (np.diff(best) >= -1e-9).all()
     assert (np.diff(bound) <= 1e-9).all()
@@ -124,7 +124,7 @@ def test_a_forest_is_laid_out_without_overlaps_or_crossings(seed):
 def test_the_views_take_conditions_and_a_free_order(qtbot, diagram):
     bench = Bench(qtbot, diagram)
     bench.solve()
-    assert bench.mount(ConvergencePanel(bench.controller)).value.listDataItems()
+    assert bench.mount(ConvergencePanel(bench.document, bench.controller)).value.listDataItems()
     panel = bench.mount(JunctionPanel(bench.document, bench.controller))
     bench.settle()
     for index, cluster in enumerate(panel.graph.drawing.graph.clusters):

@@ -106,7 +106,7 @@ def test_a_problem_leads_to_its_parameter(window, canvas):
     problems = window.workspace.problems
     driving.wait_until(lambda: problems.model.problems)
     problems.view.clicked.emit(problems.model.index(0))
-    assert window.workspace.bottom.current == "parameters"
+    assert window.workspace.model.bottom.current == "parameters"
     panel = window.workspace.show_tab("parameters")
     assert (panel.view.currentIndex().row(), panel.view.currentIndex().column()) == (1, 2)
     assert "divides by zero" in panel.message.text

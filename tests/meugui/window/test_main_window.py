@@ -171,7 +171,7 @@ def test_every_command_has_a_menu_entry_a_tip_and_keys_of_its_own(window):
 
 def test_every_tab_fits_a_small_screen(window, oil):
     press(window, "F5")
-    for name in window.workspace.bottom.names:
+    for name in window.workspace.names:
         window.workspace.show_tab(name)
         settle(window, 0.01)
     assert (window.width(), window.height()) == (1280, 720)
@@ -219,7 +219,7 @@ def test_the_manual_can_go_behind_its_window_and_closes_with_it(window, qtbot):
 
 
 def test_a_click_on_a_tab_takes_the_keys(window, oil):
-    tabs = window.workspace.bottom
+    tabs = window.workspace.model.bottom
     window.workspace.table.show_cell("Oil")
     click(tabs.tabBar(), tabs.tabBar().tabRect(tabs.names.index("problems")).center())
     assert QApplication.focusWidget() is tabs.tabBar()
@@ -228,7 +228,7 @@ def test_a_click_on_a_tab_takes_the_keys(window, oil):
 
 
 def test_a_detached_panel_stays_in_front_and_its_key_activates_it(window, oil):
-    dock = window.workspace.docks["bottom"]
+    dock = window.workspace.model.docks["bottom"]
     window.commands["detach"].trigger()
     wait_until(dock.windowTitle, 5)
     assert dock.windowType() == Qt.WindowType.Tool

@@ -115,7 +115,7 @@ def test_names_stay_text_across_the_window(window, tmp_path):
     press(window, "F5")
     settle(window)
     assert window.controller.solution is not None
-    for name in (*workspace.bottom.names, *workspace.aside.names):
+    for name in workspace.names:
         workspace.show_tab(name)
         settle(window, 0.06)
         texts += shown_texts(window)

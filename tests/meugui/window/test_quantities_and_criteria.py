@@ -142,7 +142,10 @@ def test_cost_and_effect_are_added_chosen_and_edited(window):
     editor = show(window, Diagram.of(utility("Drug", 5, position=(0, 0)), units="£"), "Drug")
     window.commands["cost_and_effect"].trigger()
     driving.pause()
-    panel, choice = window.workspace.bottom.page("criteria"), window.workspace.inspector.criterion
+    panel, choice = (
+        window.workspace.model.bottom.page("criteria"),
+        window.workspace.inspector.criterion,
+    )
     assert panel.isVisible() and choice.currentText() == "Effect (QALY)"
     choice.setCurrentIndex(0)
     choice.activated.emit(0)

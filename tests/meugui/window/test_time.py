@@ -31,13 +31,11 @@ from tests.support.driving import (
     click_node,
     drag_out,
     draw_arc,
-    pause,
     press,
     settle,
     type_text,
     wait_until,
 )
-from tests.support.examples import oil_wildcatter
 
 MODELS = [markov.hiv, markov.sick_sicker, markov.hip_replacement, markov.maintenance]
 
@@ -299,16 +297,3 @@ def test_change_kind_follows_both_definitions_and_earlier_periods():
         change_type(hip, ["Age"], NodeType.UTILITY)
     with pytest.raises(ModelError, match="differs with the states of “Action”"):
         to_amount(markov.maintenance(), "Action")
-
-
-def test_tabs_that_do_not_fit_go_into_a_menu(window):
-    tabs = window.workspace.bottom
-    show(window, markov.hiv())
-    for name in ("problems", "junction"):
-        window.workspace.show_tab(name)
-        pause()
-        assert tabs.current == name and tabs.folded and name not in tabs.folded
-        assert tabs.tabBar().sizeHint().width() + tabs.more.width() <= tabs.width()
-    window.resize(1900, 800)
-    show(window, oil_wildcatter())
-    assert not tabs.folded and tabs.more.isHidden()

@@ -1,0 +1,33 @@
+"""The body of an analysis: its charts, above a table that takes only the height it needs."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QSplitter, QTableView
+
+_MOST_FOR_TABLE = 0.4  # of the height
+
+
+class Body(QSplitter):
+    def __init__(self) -> None:
+        super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False)
+        self._dragged = False
+        self.splitterMoved.connect(self._on_dragged)
+
+    def fit_table(self) -> None:
+        """Unless the user has shared out the height."""
+        parts = [part for index in range(self.count()) if (part := self.widget(index))]
+        if self._dragged or len(parts) < 2 or self.orientation() != Qt.Orientation.Vertical:
+            return
+        if isinstance(table := parts[-1], QTableView):
+            rows = table.horizontalHeader().sizeHint().height() + table.verticalHeader().length()
+            wanted = rows + table.horizontalScrollBar().sizeHint().height()
+            height = min(wanted, round(_MOST_FOR_TABLE * self.height()))
+            others = sum(not part.isHidden() for part in parts[:-1]) or 1
+            self.setSizes([(self.height() - height) // others] * (len(parts) - 1) + [height])
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.fit_table()
+
+    def _on_dragged(self) -> None:
+        self._dragged = True

@@ -1,0 +1,151 @@
+"""Named pages that are made when first shown, so that the window need not wait for charts."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget, QTabWidget, QWidget
+
+from meugui.text import plain_label
+from meugui.widgets.layouts import hbox, vbox
+
+Maker = Callable[[], QWidget]
+_LIST_WIDTH = 31  # digits
+
+
+class _Holder(QWidget):
+    def __init__(self, title: str, page: QWidget | Maker, footer: QWidget | None = None) -> None:
+        super().__init__()
+        self.setAccessibleName(title)
+        self._column, self._page = vbox(self, spacing=0), page
+        if isinstance(page, QWidget):
+            self._column.addWidget(page, 1)
+        if footer is not None:
+            self._column.addWidget(footer)
+
+    @cached_property
+    def page(self) -> QWidget:
+        if isinstance(self._page, QWidget):
+            return self._page
+        self._column.insertWidget(0, page := self._page(), 1)
+        return page
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.page.show()
+
+
+class Tabs(QTabWidget):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.tabBar().setAccessibleName(name)
+        self._holders: dict[str, _Holder] = {}
+        # Or the keys would go on to the canvas, or to whatever follows the page that is hidden.
+        self.tabBarClicked.connect(self._take_focus)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._holders)
+
+    @property
+    def current(self) -> str:
+        return self.names[self.currentIndex()]
+
+    def add(
+        self, name: str, title: str, page: QWidget | Maker, footer: QWidget | None = None
+    ) -> None:
+        self._holders[name] = _Holder(title, page, footer)
+        self.addTab(self._holders[name], title)
+
+    def page(self, name: str) -> QWidget:
+        return self._holders[name].page
+
+    def select(self, name: str) -> None:
+        self.setCurrentWidget(self._holders[name])
+
+    def retitle(self, name: str, title: str) -> None:
+        self.setTabText(self.names.index(name), title)
+
+    def _take_focus(self) -> None:
+        self.tabBar().setFocus(Qt.FocusReason.MouseFocusReason)
+
+
+class ListedPages(QWidget):
+    """A list on the left, above ``footer``, whose entries each fill the rest with a page."""
+
+    changed = Signal()
+
+    def __init__(self, name: str, footer: QWidget, if_empty: str = "") -> None:
+        super().__init__()
+        self._holders: dict[str, _Holder] = {}
+        self.list = QListWidget()
+        self.list.setAccessibleName(name)
+        self.list.setProperty("role", "contents")
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setWordWrap(True)
+        self.list.setSpacing(1)
+        self.empty = plain_label(if_empty, wrap=True)
+        self.empty.setProperty("role", "muted")
+        self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._stack = QStackedWidget()
+        self._stack.setObjectName("pages")
+        self._stack.addWidget(self.empty)
+        title = plain_label(name)
+        title.setProperty("role", "heading")
+        title.setContentsMargins(8, 4, 0, 0)
+        side = QWidget()
+        side.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * _LIST_WIDTH))
+        column = vbox(side, margins=(8, 10, 8, 8), spacing=6)
+        column.addWidget(title)
+        column.addWidget(self.list, 1)
+        column.addWidget(footer)
+        row = hbox(self, spacing=0)
+        row.addWidget(side)
+        row.addWidget(self._stack, 1)
+        self.setFocusProxy(self.list)
+        self._chosen = ""  # by the user; until then the first on offer is shown
+        self.list.currentRowChanged.connect(self._on_row)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._holders)
+
+    @property
+    def offered(self) -> list[str]:
+        return [name for row, name in enumerate(self._holders) if not self.list.isRowHidden(row)]
+
+    @property
+    def current(self) -> str:
+        """Empty while nothing is on offer."""
+        row = self.list.currentRow()
+        return self.names[row] if row >= 0 else ""
+
+    def add(self, name: str, title: str, page: Maker, tip: str = "") -> None:
+        self._holders[name] = _Holder(title, page)
+        self._stack.addWidget(self._holders[name])
+        QListWidgetItem(title, self.list).setToolTip(tip)
+
+    def page(self, name: str) -> QWidget:
+        return self._holders[name].page
+
+    def select(self, name: str) -> None:
+        self._chosen = name
+        self._show(name)
+
+    def offer(self, names: list[str]) -> None:
+        """List only these."""
+        if names != self.offered or self.current not in names:
+            with QSignalBlocker(self.list):
+                for row, name in enumerate(self._holders):
+                    self.list.setRowHidden(row, name not in names)
+            self._show(self._chosen if self._chosen in names else next(iter(names), ""))
+
+    def _on_row(self) -> None:
+        self.select(self.current)
+
+    def _show(self, name: str) -> None:
+        with QSignalBlocker(self.list):
+            self.list.setCurrentRow(self.names.index(name) if name else -1)
+        self._stack.setCurrentWidget(self._holders.get(name, self.empty))
+        self.changed.emit()
