@@ -95,10 +95,10 @@ def stalls(window: Window) -> None:
     clock.timeout.connect(lambda: ticks.append(time.perf_counter()))
     clock.start()
     for panel in (
-        ConvergencePanel(window.controller),
+        ConvergencePanel(window.document, window.controller),
         JunctionPanel(window.document, window.controller),
     ):
-        panel.setFixedSize(960, 230)
+        panel.setFixedSize(1030, 620)
         window.layout().addWidget(panel)
         rest(0.3)
         ticks.clear()

@@ -19,7 +19,7 @@ from meugui.window.workspace import Workspace
 
 _Keys = QKeySequence.StandardKey
 _PLACES = {
-    "model": ("&Model", "Build the diagram", "Ctrl+1"),
+    "model": ("Model", "Build the diagram", "Ctrl+1"),
     "analysis": ("Anal&ysis", "Ask questions of the answer", "Ctrl+2"),
     "solver": ("Sol&ver", "Watch the solver at work", "Ctrl+3"),
 }
@@ -27,7 +27,7 @@ _TABS = {
     "table": ("&Table", "Edit the selected node’s numbers", "Ctrl+4"),
     "details": ("&Details", "Edit the selected node’s states and notes, or the model’s", "Ctrl+7"),
     "results": ("R&esults", "Read the best strategy", "Ctrl+8"),
-    "parameters": ("Pa&rameters", "Name numbers for formulas and sensitivity analysis", "Ctrl+5"),
+    "parameters": ("Para&meters", "Name numbers for formulas and sensitivity analysis", "Ctrl+5"),
     "criteria": ("&Criteria", "Keep costs and effects apart, each in its own units", ""),
     "problems": ("&Problems", "List what stands in the way of solving", "Ctrl+6"),
     "convergence": ("C&onvergence", "Plot the solver’s progress", ""),

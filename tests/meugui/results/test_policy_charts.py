@@ -105,7 +105,7 @@ def test_a_quantity_has_a_card_of_percentiles(qtbot):
 
 def test_convergence_shows_the_error_of_each_grid(qtbot):
     bench = Bench(qtbot, PROBLEMS["newsvendor"]()[0])
-    panel = bench.mount(ConvergencePanel(bench.controller))
+    panel = bench.mount(ConvergencePanel(bench.document, bench.controller))
     bench.solve()
     qtbot.waitUntil(lambda: "−35." in panel.caption.text())
     assert panel.value.band.isVisible()
