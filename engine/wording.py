@@ -1,56 +1,167 @@
-"""Numbers and lists as the window, the command line and the report all write them."""
+"""Numbers and lists as the window, the command line and the report all write them.
+
+``spoken`` is for reading, ``amount`` for all the digits, ``alike`` for a column or a comparison,
+and ``about`` and ``within`` for what is approximate.
+"""
 
 import decimal
 import math
-import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import median_low
 
-CURRENCY_SIGNS = {"$", "€", "£", "¥", "₹"}
-SCALES = ((1e12, "T"), (1e9, "B"), (1e6, "M"))
+from engine.units import Units, parsed
 
-# A currency, perhaps with a scale. "Pounds" may be a weight, and "$/QALY" is a rate.
-_SCALE = r"(?:k|m|mm|mn|b|bn|['’]?000s?|(?:thousand|million|billion)s?(?: of)?)?"
-_MONEY = re.compile(
-    rf"{_SCALE} ?(?:(?:us|a|c|nz)? ?[$€£¥₹]|usd|eur|gbp|jpy|chf|cad|aud|nzd|cny|inr|sek|nok|dkk"
-    rf"|(?:us )?dollars?|euros?|yen) ?{_SCALE}",
-    re.IGNORECASE,
-)
-
-
-def is_money(units: str) -> bool:
-    """Only a model's units can tell: its nodes' names say nothing sure."""
-    return bool(_MONEY.fullmatch(units.strip()))
+FINEST = 1e-5  # of an estimate: nobody reads further
+_DIGITS = 4  # that people take in
+_BARE_DIGITS = 6  # of a number without units, which may be checked against a paper's
+_MOST_DIGITS = 11  # beyond which values differ only by rounding
+_SCALES = ((1e12, "T"), (1e9, "B"), (1e6, "M"))
+_SMALLEST, _LARGEST = 1e-4, 1e15  # beyond these, a power of ten is written
+_SPREAD = 1e3  # a value this many times the usual one, or as far below it, is written on its own
 
 
-def amount(value: float, units: str = "", digits: int = 6) -> str:
+@dataclass(frozen=True, slots=True)
+class Notation:
+    """A scale and a number of decimals. Its methods take values in the model's own units."""
+
+    units: Units
+    places: int
+    size: float = 1
+    letter: str = ""
+
+    @classmethod
+    def down_to(
+        cls, step: int, largest: float, units: Units, thousands: bool = False
+    ) -> "Notation":
+        """The shortest that shows the digit of 10**step, both being in whole units."""
+        for size, letter in (*_SCALES, *[(1e3, "k")] * thousands) if units.abbreviates else ():
+            if size <= largest and (places := _power(size) - step) <= 2:
+                return cls(units, max(0, places), size, letter)
+        places = max(0, -step)
+        return cls(units, places + (units.is_money and places in (1, 3)))
+
+    def figure(self, value: float) -> str:
+        """Without its sign and units."""
+        scaled = abs(value) * self.units.factor / self.size
+        return f"{scaled:,.{self.places}f}{self.letter}" if value else "0"
+
+    def text(self, value: float) -> str:
+        return self.units.around(self.figure(value), value < 0)
+
+
+def amount(value: float, units: str = "", digits: int = _BARE_DIGITS) -> str:
     """22.5, −1,250, $3,400,000 or 0.75 QALY. Whole units are never rounded away below 1e15."""
-    if math.isnan(value):
-        return "–"
-    size = abs(value)
-    text = f"{size:,.0f}" if 10 ** (digits - 1) <= size < 1e15 else f"{size:,.{digits}g}"
-    return _with_units(text, value < 0, units)
+    own = parsed(units)
+    if not _is_ordinary(size := abs(value) * own.factor):
+        return "–" if math.isnan(value) else own.around(f"{size:.{digits}g}", value < 0)
+    step = _needed([size], min(0, _last_digit(size, digits, own)))
+    return Notation.down_to(step, 0, own).text(
+        math.copysign(round(size, -step), value) / own.factor
+    )
 
 
-def spoken(value: float, units: str = "", digits: int = 12) -> str:
-    """As people say it: $190.6M."""
-    size, suffix = _scale(value)
-    return _with_units(amount(abs(value) / size, digits=digits) + suffix, value < 0, units)
+def spoken(value: float, units: str = "", digits: int | None = None) -> str:
+    """As people say it: $190.6M, £38,772 or 8.937 years. Over six ``digits`` are all kept."""
+    own = parsed(units)
+    size = abs(value) * own.factor
+    if not (own.abbreviates and 999_999.5 <= size < _LARGEST):
+        return amount(value, units, digits or (_DIGITS if units else _BARE_DIGITS))
+    return _notation([size], _last_spoken(size, digits or _DIGITS, own), own).text(value)
 
 
-def rounded_to(value: float, step: float) -> float:
-    """To a multiple of the largest power of ten within the step."""
-    return round(float(value), -math.floor(math.log10(step))) + 0.0 if step > 0 else float(value)
+def brief(value: float, units: str = "", digits: int = _DIGITS) -> str:
+    """Short enough for a node or a label: 22.5, 1,250, $340k, 190.6M."""
+    own = parsed(units)
+    size = significant(abs(value) * own.factor, digits)
+    if not (own.abbreviates and 1e5 <= size < 1e6):
+        return spoken(value if size < 1e5 else significant(value, digits), units, digits)
+    step = _needed([size], _last_digit(size, digits, own))
+    return Notation.down_to(step, size, own, thousands=True).text(value)
+
+
+def in_full(value: float, units: str = "") -> str:
+    """For a hover: every digit that is not rounding noise, and no less than a cent."""
+    own = parsed(units)
+    size = abs(value) * own.factor
+    digits = min(15, _power(size) + 3) if own.is_money and 100 <= size < _LARGEST else 10
+    return amount(value, units, max(digits, _BARE_DIGITS + 1) if size >= 1e4 else digits)
+
+
+def alike(values: Sequence[float], units: str = "", apart: bool = True) -> list[str]:
+    """In one scale and with the same decimals. ``apart`` adds digits until no two read the same.
+
+    A value far from the others, such as a penalty, is left to its own scale.
+    """
+    own = parsed(units)
+    sizes = {value: size for value in values if _is_ordinary(size := abs(value) * own.factor)}
+    usual = median_low(sizes.values()) if sizes else 0
+    near = {value: size for value, size in sizes.items() if 1 / _SPREAD < size / usual < _SPREAD}
+    texts = {value: spoken(value, units) for value in {*values} - {*near}}
+    if near:
+        largest, least = max(near.values()), min(near.values())
+        step = min(_last_spoken(largest, _DIGITS, own), _last_digit(least, 2, own))
+        signed = {value * own.factor for value in near}
+        distinct = len({significant(value, _MOST_DIGITS) for value in signed}) if apart else 0
+        finest = _power(largest) - _MOST_DIGITS
+        while step > finest and len({round(value, -step) for value in signed}) < distinct:
+            step -= 1
+        notation = _notation(list(near.values()), step, own)
+        texts |= {value: notation.text(value) for value in near}
+    return [texts[value] for value in values]
+
+
+def compared(values: Sequence[float], units: str = "") -> list[str]:
+    """For a sentence: each as it is spoken, unless two would then read the same."""
+    texts = [spoken(value, units) for value in values]
+    if len(set(texts)) >= len({significant(value, _MOST_DIGITS) for value in values}):
+        return texts
+    finer = alike(values, units)
+    if len(set(finer)) > len(set(texts)):
+        return finer
+    return [amount(value, units, _MOST_DIGITS) for value in values]
+
+
+def about(value: float, units: str, error: float | None, digits: int = _DIGITS) -> str:
+    """As in "about $36M"; an error of None means that the value is not approximate."""
+    if error is None:
+        return spoken(value, units, digits)
+    return f"about {spoken(earned(significant(value, digits), error), units, digits)}"
 
 
 def within(value: float, error: float, units: str = "") -> str:
     """An estimate and its error, as "−35.100 ± 0.001": both end at the error's one digit."""
+    own = parsed(units)
     if not 0 < error < math.inf:
-        return spoken(value, units, 6)
+        return spoken(value, units)
     error = rounded_up(error, 1)
-    value, (size, suffix) = rounded_to(value, error), _scale(max(abs(value), error))
-    places = max(0, -math.floor(math.log10(error / size) + 1e-9))
-    estimate, bound = (f"{abs(each) / size:,.{places}f}{suffix}" for each in (value, error))
-    return f"{_with_units(estimate, value < 0, units)} ± {bound}"
+    value = rounded_to(value, error)
+    largest = max(abs(value), error) * own.factor
+    notation = Notation.down_to(_power(error * own.factor), largest * (largest < _LARGEST), own)
+    return own.around(f"{notation.figure(value)} ± {notation.figure(error)}", value < 0)
+
+
+def with_error(value: float, units: str, error: float) -> str:
+    """``within``, for a gain: one of 0 stands for any that is within the error."""
+    if not value:
+        return f"about 0 ± {spoken(rounded_up(error, 1), units)}" if error else "about 0"
+    return within(value, max(error, FINEST * abs(value)), units)
+
+
+def earned(value: float, error: float | None) -> float:
+    """Rounded at the error's first digit, but not so far that nothing is left of the value."""
+    if not (error and value and math.isfinite(error)):
+        return value
+    return rounded_to(value, min(error, abs(value) / 10))
+
+
+def significant(value: float, digits: int) -> float:
+    return float(f"{value:.{digits}g}")
+
+
+def rounded_to(value: float, step: float) -> float:
+    """To a multiple of the largest power of ten within the step."""
+    return round(float(value), -_power(step)) + 0.0 if step > 0 else float(value)
 
 
 def rounded_up(value: float, digits: int) -> float:
@@ -59,13 +170,44 @@ def rounded_up(value: float, digits: int) -> float:
     return float(context.create_decimal(f"{value:.12g}"))
 
 
-def _scale(value: float) -> tuple[float, str]:
-    return next((each for each in SCALES if each[0] <= abs(value) < 1e15), (1, ""))
+def _is_ordinary(size: float) -> bool:
+    return _SMALLEST <= size < _LARGEST
 
 
-def _with_units(text: str, negative: bool, units: str) -> str:
-    sign = "−" if negative else ""
-    return f"{sign}{units}{text}" if units in CURRENCY_SIGNS else f"{sign}{text} {units}".rstrip()
+def _power(size: float) -> int:
+    """That of the first digit."""
+    return math.floor(math.log10(size) + 1e-12)
+
+
+def _last_digit(size: float, digits: int, units: Units) -> int:
+    """Its power of ten. For reading, money ends at the cent, and from a thousand at the whole."""
+    step = _power(size) + 1 - digits
+    if not units.is_money or digits > _BARE_DIGITS:
+        return step
+    if size >= 1000:
+        return max(step, 0)
+    return -2 if size >= 0.1 and (step < 0 or digits >= _DIGITS) else max(step, _power(size) - 1)
+
+
+def _last_spoken(size: float, digits: int, units: Units) -> int:
+    """Millions and more have two decimals at most, and anything less keeps its whole units."""
+    step = _last_digit(size, digits, units)
+    if not units.abbreviates or round(size) < 1e6:
+        return min(0, step)
+    return step if digits > _BARE_DIGITS else max(step, _power(size) // 3 * 3 - 2)
+
+
+def _needed(sizes: Sequence[float], step: int) -> int:
+    """The step, raised past the zeros in which all of these end."""
+    rounded = [round(size, -step) for size in sizes]
+    top = _power(max(rounded))
+    while step < top and all(round(size, -step - 1) == size for size in rounded):
+        step += 1
+    return step
+
+
+def _notation(sizes: Sequence[float], step: int, units: Units) -> Notation:
+    return Notation.down_to(_needed(sizes, step), round(max(sizes), -step), units)
 
 
 def percent(probability: float) -> str:
@@ -74,7 +216,12 @@ def percent(probability: float) -> str:
         return "<0.1%"
     if 0.9995 <= probability < 1 - 1e-12:
         return ">99.9%"
-    return f"{100 * probability:.1f}".removesuffix(".0") + "%"
+    return f"{100 * probability:z,.1f}".removesuffix(".0").replace("-", "−") + "%"
+
+
+def named(name: str, text: str, between: str = ": ") -> str:
+    """As in "Cost: £50,600", but just "8.937 life years" where the units repeat the name."""
+    return text if text.casefold().endswith(f" {name.casefold()}") else f"{name}{between}{text}"
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

@@ -14,7 +14,7 @@ from engine.layout.curves import RECTANGLE
 from engine.layout.figures import Size, Sizes
 from engine.model.continuity import finding_range
 from engine.model.node import Kind, Node
-from engine.wording import amount
+from engine.wording import brief
 
 FONT_SIZE = 13
 SMALL_FONT_SIZE = 11
@@ -89,15 +89,6 @@ def _value_text(finding: str) -> str:
 def ends_text(node: Node) -> str:
     """Of a decision on an amount."""
     return " to ".join(brief(end, "", 4) for end in node.between or ())
-
-
-def brief(value: float, units: str, digits: int) -> str:
-    """Short enough for a node: 22.5, 1,250, 340k, 190.6M."""
-    rounded = float(f"{value:.{digits}g}")
-    for letter, size in (("T", 1e12), ("B", 1e9), ("M", 1e6), ("k", 1e3)):
-        if max(size, 1e5) <= abs(rounded) < 1e15:
-            return amount(rounded / size, units, digits) + letter
-    return amount(value, units, digits)
 
 
 def room(node: Node) -> Size:

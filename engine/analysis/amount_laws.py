@@ -30,7 +30,7 @@ class Laws:
             return ANY_AMOUNT if (amounts == ANY).all() else ""
         if np.ptp(amounts) > self._slack:
             return ""
-        return spoken(self._rounded(float(np.average(amounts, weights=weights))))
+        return spoken(self._rounded(float(np.average(amounts, weights=weights))), digits=12)
 
     def line(self, places: Floats, amounts: Floats, weights: Floats) -> str:
         """With as few digits as keep it near every amount; empty if no line does."""
@@ -79,7 +79,8 @@ class Laws:
         return f"varies from {least} to {most} with {listed(labels, most=3)}"
 
     def _roughly(self, amount: float) -> str:
-        return spoken(rounded_to(amount, min(2 * self._slack, max(abs(amount), self._slack) / 10)))
+        step = min(2 * self._slack, max(abs(amount), self._slack) / 10)
+        return spoken(rounded_to(amount, step), digits=12)
 
     def _sum(self, constant: float, slopes: Floats) -> str:
         terms = [(constant, spoken(abs(constant)))] + [

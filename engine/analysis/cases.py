@@ -90,7 +90,7 @@ def outcome_verb(node: Node, state: str) -> str:
 def _range_text(node: Node, condition: Condition) -> str:
     parts = []
     for low, high in condition.ranges:
-        least, most = spoken(low), spoken(high)
+        least, most = spoken(low, digits=12), spoken(high, digits=12)
         if low == -math.inf and high == math.inf:
             parts.append("seen")
         elif low == -math.inf:

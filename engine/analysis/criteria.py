@@ -3,7 +3,7 @@
 from engine.lift.solution import Solution
 from engine.model.diagram import Diagram
 from engine.model.total import criteria_in_use, total_of
-from engine.wording import amount, listed
+from engine.wording import about, listed, named, spoken
 
 _ESTIMATE_DIGITS = 3  # an error is known only for the total
 
@@ -21,7 +21,7 @@ def criterion_texts(diagram: Diagram, solution: Solution) -> list[tuple[str, str
     if len(used) == 1 and used[0].weight == 1 and diagram.risk_tolerance is None:
         return []
     is_exact = solution.marginals_exact and not solution.approximation
-    write = amount if is_exact else _estimate
+    write = spoken if is_exact else _estimate
     return [
         (each.name, write(solution.criteria[each.name], each.units))
         for each in used
@@ -30,12 +30,12 @@ def criterion_texts(diagram: Diagram, solution: Solution) -> list[tuple[str, str
 
 
 def _estimate(value: float, units: str) -> str:
-    return f"about {amount(float(f'{value:.{_ESTIMATE_DIGITS}g}'), units)}"
+    return about(value, units, 0, _ESTIMATE_DIGITS)
 
 
 def criteria_text(diagram: Diagram, solution: Solution) -> str:
-    """As in "Cost £50,600, Effect 8.937 life years"."""
-    return ", ".join(map(" ".join, criterion_texts(diagram, solution)))
+    """As in "Cost £50,600, Effect 8.937 life years". A name that its units repeat is left out."""
+    return ", ".join(named(name, text, " ") for name, text in criterion_texts(diagram, solution))
 
 
 def unpriced_note(diagram: Diagram) -> str:

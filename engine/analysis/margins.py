@@ -9,7 +9,7 @@ from engine.analysis.rounding import penalty_size
 from engine.arrays import Array, Floats
 from engine.lift.solution import Solution
 from engine.model.diagram import Diagram
-from engine.wording import amount, spoken
+from engine.wording import significant, spoken
 
 TIE_TOLERANCE = 1e-11  # options that differ by less than this share of their value are tied
 _READABLE = 1e8  # a margin up to this is given as a number, whatever else is at stake
@@ -40,7 +40,7 @@ def ruled_out_beyond(diagram: Diagram, solution: Solution, spans: Iterable[Span 
 
 def _size(margin: float, units: str, exact: bool) -> str:
     """An estimate keeps only three digits, even of whole units."""
-    return amount(margin, units, digits=3) if exact else spoken(float(f"{margin:.3g}"), units)
+    return spoken(margin if exact else significant(margin, 3), units, 3)
 
 
 def span_text(span: Span | None, units: str, exact: bool, penalty: float) -> str:

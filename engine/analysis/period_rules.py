@@ -132,7 +132,7 @@ def _moving_threshold(diagram: Diagram, each: Mapping[int, RuleSet]) -> Rule | N
         return None
     ((node, side, option),) = kinds
     start, end = (
-        f"{spoken(levels[period])} in {period_name(diagram)} {period}"
+        f"{spoken(levels[period], digits=12)} in {period_name(diagram)} {period}"
         for period in (min(levels), max(levels))
     )
     when = f"if {diagram[node].label} is {side} a level that goes from {start} to {end}"

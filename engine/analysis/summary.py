@@ -1,6 +1,5 @@
 """A solution in words, as the window, the command line and the report all give it."""
 
-import decimal
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
@@ -18,7 +17,7 @@ from engine.model.diagram import Diagram
 from engine.model.node import Kind
 from engine.model.spread import Spread
 from engine.model.total import lacks_price, total_of, units_of
-from engine.wording import amount, listed, percent, rounded_to, spoken, within
+from engine.wording import listed, percent, rounded_to, spoken, within
 
 __all__ = [
     "Verdict",
@@ -60,10 +59,8 @@ def value_text(diagram: Diagram, solution: Solution) -> str:
     if solution.approximation:
         return within(value, own_error(solution), total.units)
     if not error > 0:
-        return amount(0 if abs(value) <= noise(diagram, solution) else value, total.units)
-    places = 1 - decimal.Decimal(error).adjusted()
-    estimate = amount(round(value, places), total.units, digits=12)
-    return f"{estimate} ± {amount(round(error, places), digits=2)}"
+        return spoken(0 if abs(value) <= noise(diagram, solution) else value, total.units)
+    return within(value, error, total.units)
 
 
 def headline(diagram: Diagram, solution: Solution, sentence: str = "") -> str:
@@ -244,4 +241,4 @@ def _belief_lines(diagram: Diagram, solution: Solution) -> Iterator[str]:
             yield f"{node.label}: " + ", ".join(map(" ".join, spread_texts(spreads[node.name])))
         elif node.name in solution.utilities:
             units = units_of(diagram, node.name)
-            yield f"{node.label}: {amount(solution.utilities[node.name], units)}"
+            yield f"{node.label}: {spoken(solution.utilities[node.name], units)}"

@@ -11,7 +11,7 @@ from engine.lift.solution import Approximation, Solution
 from engine.model.diagram import Diagram
 from engine.model.node import Kind
 from engine.model.total import lacks_price, total_of
-from engine.wording import amount, listed, rounded_up, spoken
+from engine.wording import listed, rounded_up, spoken
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,9 +44,9 @@ def guarantee(diagram: Diagram, solution: Solution) -> Verdict:
     if _holds_a_policy(diagram):
         local = "No change to one row of a policy does better"
     if solution.upper_bound is not None and solution.gap is not None and solution.gap < math.inf:
-        gap = amount(rounded_up(solution.gap, 3), total.units)
+        gap = spoken(rounded_up(solution.gap, 3), total.units, 3)
         about = "about " if solution.standard_error else ""
-        bound = total.text(rounded_up(solution.upper_bound, 6))
+        bound = total.text(rounded_up(solution.upper_bound, 7), 7)
         beats, side = ("costs less", "above") if total.minimised else ("is worth more", "below")
         detail = f"No strategy{held} {beats} than {bound}."
         if solution.guarantee == "local":

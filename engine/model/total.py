@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from engine.model.criteria import Criterion
 from engine.model.diagram import Diagram
 from engine.model.node import Kind
-from engine.wording import amount, is_money
+from engine.units import is_money
+from engine.wording import spoken
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,8 +29,8 @@ class Total:
         """A level of the total. A gain, a margin or a spread keeps its sign, and needs no call."""
         return self.sign * value + 0.0
 
-    def text(self, value: float, digits: int = 6) -> str:
-        return amount(self.shown(value), self.units, digits)
+    def text(self, value: float, digits: int | None = None) -> str:
+        return spoken(self.shown(value), self.units, digits)
 
 
 def total_of(diagram: Diagram) -> Total:

@@ -20,8 +20,8 @@ from engine.model.node import Kind
 from engine.model.total import total_of
 from engine.narration.downside import counts_money, downside
 from engine.narration.pairs import moment_of
-from engine.narration.precision import about, earned, with_error
-from engine.wording import amount, is_money, listed
+from engine.units import is_money
+from engine.wording import about, compared, earned, listed, spoken, with_error
 
 UNPROVED = "(not proved)"
 KNOWING_EVERYTHING = "Knowing everything that could be known"
@@ -133,8 +133,9 @@ def attitude(diagram: Diagram, solution: Solution) -> str:
     if diagram.risk_tolerance is None:
         return ""
     total = total_of(diagram)
-    tolerance = amount(diagram.risk_tolerance, total.units)
-    mean, sure = map(total.text, (solution.expected_utility, solution.value))
+    tolerance = spoken(diagram.risk_tolerance, total.units)
+    levels = solution.expected_utility, solution.value
+    mean, sure = compared(list(map(total.shown, levels)), total.units)
     return (
         f"At a risk tolerance of {tolerance}, the mean of {mean} is as good as a sure "
         f"{marked(sure, is_sound(solution))}."
@@ -254,7 +255,8 @@ def _price(diagram: Diagram, price: BreakEven) -> str:
     if price.worth <= 0:
         free = f"Even at no cost, {thing} would not beat the best other option"
         return f"{marked(free, price.sound)}."
-    most = marked(amount(earned(price.worth, price.error), total_of(diagram).units), price.sound)
-    now = f", not the {amount(price.price, total_of(diagram).units)} it costs now"
-    verb = "Pay" if is_money(total_of(diagram).units) or not total_of(diagram).units else "Give up"
-    return f"{verb} at most {most} for {thing}{now if price.price > price.worth else ''}."
+    units = total_of(diagram).units
+    most, asked = compared([earned(price.worth, price.error), price.price], units)
+    now = f", not the {asked} it costs now" * (price.price > price.worth)
+    verb = "Pay" if is_money(units) or not units else "Give up"
+    return f"{verb} at most {marked(most, price.sound)} for {thing}{now}."

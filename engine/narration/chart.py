@@ -137,12 +137,6 @@ def round_step(least: float) -> float:
     return next(factor * power for factor in (1, 2, 5, 10, 20) if factor * power >= least)
 
 
-def abbreviated(value: float) -> str:
-    """58.31M, for a label that has little room."""
-    unit, suffix = next((each for each in _UNITS if 1e6 <= each[0] <= abs(value) < 1e15), (1, ""))
-    return amount(value / unit, digits=4) + suffix
-
-
 def shortened(text: str, most: int = LONGEST_LABEL) -> str:
     """Without its middle, since both ends of a label tell it from its neighbours."""
     text = " ".join(text.split())

@@ -5,7 +5,8 @@ import numpy as np
 from engine.analysis.profiles import RiskProfile
 from engine.model.diagram import Diagram
 from engine.model.total import criteria_in_use, total_of
-from engine.wording import amount, is_money, percent
+from engine.units import is_money
+from engine.wording import compared, percent, significant, spoken
 
 _RARE = 0.1
 
@@ -32,7 +33,7 @@ def _simulated(diagram: Diagram, profile: RiskProfile) -> str:
     def tail(value: float) -> str:
         often = _how_often(float(profile.cumulative[np.searchsorted(profile.totals, value)]), False)
         is_lump = any(value == lump for lump, _ in profile.lumps)
-        size = total.text(value) if is_lump else total.text(float(f"{value:.3g}"))
+        size = total.text(value) if is_lump else total.text(significant(value, 3))
         return f"The {noun} is {size} or worse {often}."
 
     usual, heavy = profile.percentile(5), profile.worst_tail
@@ -66,8 +67,9 @@ def _loss(diagram: Diagram, profile: RiskProfile) -> str:
 
 
 def _worst(diagram: Diagram, profile: RiskProfile) -> str:
-    text, noun = total_of(diagram).text, total_noun(diagram)
-    worst, tail = text(profile.worst), profile.worst_tail
+    total, noun, tail = total_of(diagram), total_noun(diagram), profile.worst_tail
+    levels = profile.worst, tail[0] if tail else profile.worst
+    worst, bad = compared(list(map(total.shown, levels)), total.units)
     if profile.exact:
         last = f"The worst {noun}, {worst}, comes {_how_often(profile.probabilities[0], True)}."
     elif profile.moments_exact:
@@ -76,11 +78,11 @@ def _worst(diagram: Diagram, profile: RiskProfile) -> str:
         last = f"The worst of {profile.samples:,} samples is {worst}; worse may be possible."
     if tail is None or (profile.exact and tail[0] == profile.worst):
         return last
-    total, often = text(tail[0]), _how_often(tail[1], profile.exact)
-    return f"The {noun} is {total}{' or worse' * (tail[0] != profile.worst)} {often}. {last}"
+    often = _how_often(tail[1], profile.exact)
+    return f"The {noun} is {bad}{' or worse' * (tail[0] != profile.worst)} {often}. {last}"
 
 
 def _how_often(probability: float, exact: bool) -> str:
     if 1e-300 < probability < 0.001:
-        return f"about once in {amount(float(f'{1 / probability:.2g}'))} times"
+        return f"about once in {spoken(significant(1 / probability, 2))} times"
     return f"{'' if exact else 'about '}{percent(probability)} of the time"

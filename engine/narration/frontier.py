@@ -12,7 +12,8 @@ from engine.model.total import criteria_in_use, usual_pair
 from engine.narration.advice import marked
 from engine.narration.chart import Axis, Chart, Dot, Line, Palette, shortened, titled
 from engine.narration.sheets import Cell, Number, ResultSheet, number
-from engine.wording import amount, is_money, listed
+from engine.units import is_money, sign_of
+from engine.wording import listed, spoken
 
 ICER = (
     "Increments and the ICER are from the previous strategy on the frontier. A dominated strategy "
@@ -29,7 +30,7 @@ _MOST_SPELLED_OUT = 4
 
 def price_text(found: Frontier, price: float, with_unit: bool = True) -> str:
     """As in "£6,276 a life year"."""
-    text, effect = amount(price, found.cost.units, 4), found.effect
+    text, effect = spoken(price, found.cost.units), found.effect
     unit = re.sub(r"(?<=\w[^\Wsui])s$", "", effect.units)
     # "A" is sure to be right only before a consonant that is sounded.
     if re.fullmatch(r"[b-df-gj-np-tv-z][a-z -]{2,}|[QD]ALY", unit):
@@ -136,12 +137,12 @@ def table(diagram: Diagram, found: Frontier) -> ResultSheet:
     price = found.price
     chosen = None if price is None else found.best_at(price)
 
-    def level(value: float, criterion: Criterion, digits: int = 5) -> Number:
-        return number(value, _sign_only(criterion), digits=digits)
+    def level(value: float, criterion: Criterion) -> Number:
+        return number(value, sign_of(criterion.units))
 
     def heading(criterion: Criterion) -> str:
         """Units such as QALYs name their column well enough, unless two columns share them."""
-        units = "" if _sign_only(criterion) else criterion.units
+        units = "" if sign_of(criterion.units) else criterion.units
         shared = sum(each.units == units for each in (cost, effect, *others)) > 1
         return (
             units
@@ -158,9 +159,9 @@ def table(diagram: Diagram, found: Frontier) -> ResultSheet:
         ]
         if (before := previous.get(each)) is not None:
             steps = [
-                level(each.cost - before.cost, cost, 4),
-                level(each.effect - before.effect, effect, 4),
-                level(each.start or 0.0, cost, 4),
+                level(each.cost - before.cost, cost),
+                level(each.effect - before.effect, effect),
+                level(each.start or 0.0, cost),
             ]
         notes = ("Best at the model’s price." * (each is chosen), each.description)
         rows.append(
@@ -183,11 +184,6 @@ def table(diagram: Diagram, found: Frontier) -> ResultSheet:
         "Note",
     )
     return ResultSheet(headers, rows).without_blank_columns()
-
-
-def _sign_only(criterion: Criterion) -> str:
-    """A currency's sign goes with each number, and longer units in the header."""
-    return criterion.units if is_money(criterion.units) and len(criterion.units) == 1 else ""
 
 
 def plane(found: Frontier, theme: Palette) -> Chart:

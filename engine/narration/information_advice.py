@@ -7,8 +7,7 @@ from engine.model.diagram import Diagram
 from engine.model.node import Kind
 from engine.model.total import total_of
 from engine.narration.advice import KNOWING_EVERYTHING, best_information, gain_from, labels
-from engine.narration.precision import about
-from engine.wording import percent
+from engine.wording import about, percent
 
 _FORESEEN = "Of a node that has yet to happen, what is seen is how it would turn out."
 

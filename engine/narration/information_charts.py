@@ -17,14 +17,12 @@ from engine.narration.chart import (
     Label,
     Line,
     Palette,
-    abbreviated,
     shortened,
     titled,
 )
 from engine.narration.information_sheets import PERFECT, SETTINGS
 from engine.narration.pairs import most_valuable
-from engine.narration.precision import earned
-from engine.wording import percent
+from engine.wording import brief, earned, percent
 
 EVERYTHING = "Everything"
 _TITLE = "Value of information"
@@ -71,7 +69,7 @@ def gains(diagram: Diagram, bars: Sequence[Gain], theme: Palette) -> Chart:
     )
     for row, (bar, value) in enumerate(zip(bars, values, strict=True)):
         chart.boxes.append(Box((0, value), (-row - 0.32, -row + 0.32), theme.series[bar.joint]))
-        chart.labels.append(Label(value, -row, _brief(bar.worth), theme.text, "right"))
+        chart.labels.append(Label(value, -row, _label(bar.worth), theme.text, "right"))
     return chart
 
 
@@ -93,16 +91,16 @@ def curve(diagram: Diagram, found: InformationCurve, theme: Palette) -> Chart:
     if (perfect := found.perfect.value) is not None:
         ends = [(across.start, perfect), (across.end, perfect)]
         chart.lines.append(Line(ends, theme.series[1], 1.5, dashed=True))
-        chart.legend.append(("┅", theme.series[1], f"{PERFECT}: {_brief(found.perfect)}"))
+        chart.legend.append(("┅", theme.series[1], f"{PERFECT}: {_label(found.perfect)}"))
     if (value := found.worth.value) is not None:
         setting = getattr(found.test, found.against)
-        chart.dots.append(Dot(setting, value, theme.series[0], _brief(found.worth), theme.text))
+        chart.dots.append(Dot(setting, value, theme.series[0], _label(found.worth), theme.text))
     return chart
 
 
-def _brief(worth: Worth) -> str:
+def _label(worth: Worth) -> str:
     if worth.value is None:
         return "not computed"
     if not worth.value and worth.error is not None:
         return "about 0"
-    return marked(abbreviated(earned(worth.value, worth.error)), worth.sound)
+    return marked(brief(earned(worth.value, worth.error)), worth.sound)

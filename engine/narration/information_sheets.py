@@ -9,8 +9,8 @@ from engine.model.diagram import Diagram
 from engine.model.total import total_of
 from engine.narration.advice import labels
 from engine.narration.pairs import distinct_pairs, moment_of
-from engine.narration.precision import with_error
-from engine.narration.sheets import Cell, Number, ResultSheet, number
+from engine.narration.sheets import Cell, Number, ResultSheet, number, written
+from engine.wording import with_error
 
 PERFECT = "Perfect information"
 SETTINGS = {  # by the fields of the imperfect tests
@@ -50,7 +50,7 @@ def curve(diagram: Diagram, found: InformationCurve) -> ResultSheet:
 def _gain(diagram: Diagram, worth: Worth) -> Number:
     units = total_of(diagram).units
     if worth.value is not None and worth.error is not None:
-        return Number(worth.value, with_error(worth.value, units, worth.error))
+        return written(worth.value, with_error(worth.value, units, worth.error), units)
     return number(worth.value, units, worth.sound)
 
 

@@ -20,12 +20,11 @@ from engine.narration.chart import (
     Label,
     Line,
     Palette,
-    abbreviated,
     shortened,
 )
 from engine.narration.sensitivity_charts import axis_title
-from engine.narration.sheets import Cell, ResultSheet, chance, number
-from engine.wording import counted
+from engine.narration.sheets import Cell, ResultSheet, chance, count, number
+from engine.wording import brief, counted
 
 _MOST_NAMED = 8  # in the legend
 _MOST_STEPS = 8  # that each have a tick
@@ -85,7 +84,7 @@ def _axis(diagram: Diagram, varied: Input, letters: int) -> Axis:
     axis = Axis.numbers(axis_title(diagram, varied, letters), varied.low, varied.high, (0.01, 0.02))
     steps = varied.steps(diagram)
     if 1 < len(steps) <= _MOST_STEPS:
-        return replace(axis, ticks=[(step, abbreviated(step)) for step in steps])
+        return replace(axis, ticks=[(step, brief(step)) for step in steps])
     return axis
 
 
@@ -128,7 +127,7 @@ def regions(diagram: Diagram, found: TwoWay) -> ResultSheet:
 def boundaries(found: TwoWay) -> ResultSheet:
     """Every vertex of every outline, for plotting elsewhere."""
     rows: list[Sequence[Cell]] = [
-        (title, number(piece), number(x), number(y))
+        (title, count(piece), number(x), number(y))
         for region, title in zip(found.regions, titles(found), strict=True)
         for piece, ring in enumerate(region.outlines, 1)
         for x, y in ring

@@ -9,9 +9,9 @@ from engine.model.diagram import Diagram
 from engine.model.total import lacks_price, total_of
 from engine.narration.advice import labels, marked
 from engine.narration.frontier import price_text
-from engine.narration.precision import about, earned, without_blank_error
-from engine.narration.sheets import Cell, Number, ResultSheet, number
-from engine.wording import counted, listed
+from engine.narration.records import without_blank_error
+from engine.narration.sheets import Cell, ResultSheet, number, settings, written
+from engine.wording import about, counted, earned, listed
 
 OFF_THE_SCALE = {
     "dominant": "dominates",
@@ -67,19 +67,18 @@ def sheet(diagram: Diagram, found: Margins, bars: Sequence[MarginBar]) -> Result
     def cells(bar: MarginBar) -> Iterator[Cell]:
         ends = bar.low, bar.high
         yield bar.label
-        yield from (number(end.setting) for end in ends)
+        yield from settings(bar.low.setting, bar.high.setting)
         for end in ends if priced else ():
             size = end.margin and abs(earned(end.margin, end.error))
             behind = " behind" * (end.margin is not None and end.margin < 0)
-            yield Number(
-                end.margin, marked(number(size, units).text + behind, end.sound or not size)
-            )
+            text = marked(number(size, units).text + behind, end.sound or not size)
+            yield written(end.margin, text, units)
         for end in ends if found.icer else ():
             step = end.increment
             if step and step.icer is None:
                 yield marked(OFF_THE_SCALE[step.quadrant], end.sound)
             elif found.icer:
-                yield number(end.icer, found.icer.cost.units, end.sound, 4)
+                yield number(end.icer, found.icer.cost.units, end.sound, measure="ICER")
         sides = zip(("low", "high"), ends, strict=True)
         yield " ".join(
             f"At {side}, “{e.rival}” is better." for side, e in sides if e.changed and priced

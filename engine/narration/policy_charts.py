@@ -125,7 +125,13 @@ def _margins(
             y = reach * (1.18 - index % 2 * 0.2)
             leftward = place > x[0] + 0.75 * (x[-1] - x[0])
             chart.labels.append(
-                Label(nearest, y, spoken(nearest), theme.text, "left" if leftward else "right")
+                Label(
+                    nearest,
+                    y,
+                    spoken(nearest, digits=12),
+                    theme.text,
+                    "left" if leftward else "right",
+                )
             )
     return chart
 

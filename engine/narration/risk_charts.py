@@ -23,13 +23,12 @@ from engine.narration.chart import (
     Line,
     Palette,
     Side,
-    abbreviated,
     round_step,
     shortened,
 )
 from engine.narration.charts import in_total_units
 from engine.narration.downside import total_noun
-from engine.wording import amount, percent
+from engine.wording import brief, percent, spoken
 
 Profiles = Sequence[tuple[str, RiskProfile]]
 
@@ -113,7 +112,7 @@ def _density(diagram: Diagram, profiles: Profiles, theme: Palette) -> Chart:
     tallest = max((chance for *_, chance in lumps), default=0.0)
     step = round_step(span / 40)
     highest = _HEADROOM * (peak * step or tallest)
-    title = f"Chance per {abbreviated(step)}" if peak else "Probability"
+    title = f"Chance per {brief(step)}" if peak else "Probability"
     chart = Chart(axis, Axis.chances(title, highest), legend=_legend(profiles, theme))
     for series, curve in reversed(list(enumerate(curves))):
         if points := [(total, height * step) for total, height in curve]:
@@ -157,7 +156,7 @@ def curve(diagram: Diagram, solution: Solution, risk: Risk, theme: Palette) -> C
         legend=[("━", theme.series[0], f"{shortened(label)} fixed")],
     )
     if (own := sole_amount(solution, risk.decision)) is not None:
-        text = f"Best: {amount(own, digits=4)}"
+        text = f"Best: {spoken(own, digits=4)}"
         chart.dots.append(Dot(own, best, theme.series[0], text, theme.text))
     else:
         level = [(chart.x.start, best), (chart.x.end, best)]

@@ -10,7 +10,6 @@ from engine.model.diagram import Diagram
 from engine.model.total import criteria_in_use, total_of
 from engine.narration.advice import loss_name
 from engine.narration.downside import total_noun
-from engine.narration.precision import earned
 from engine.narration.sheets import (
     Cell,
     Number,
@@ -21,8 +20,8 @@ from engine.narration.sheets import (
     criterion_names,
     level,
     number,
+    written,
 )
-from engine.wording import percent
 
 _MOST_SIMULATED = 1000  # totals, into which the paths are pooled for export
 
@@ -44,9 +43,11 @@ def statistics(diagram: Diagram, risk: Risk) -> ResultSheet:
     """A column for each profile."""
     total, columns = total_of(diagram), []
     for _, profile in profiles(diagram, risk):
-        column = _spread(profile.signed(total.sign), total.units)
+        column = _spread(profile.signed(total.sign), total.units, total.name)
         extremes: dict[str, Cell] = {
-            "CVaR (worst 5%)": _sampled(profile, total.shown(profile.cvar(5)), total.units)
+            "CVaR (worst 5%)": _sampled(
+                profile, total.shown(profile.cvar(5)), total.units, total.name
+            )
         }
         if not total.minimised:
             extremes = {loss_name(diagram): chance(profile.chance_of_loss)} | extremes
@@ -64,21 +65,24 @@ def criterion_statistics(diagram: Diagram, risk: Risk) -> ResultSheet:
     return ResultSheet(["", *(each.name for each in used)], rows)
 
 
-def _spread(profile: RiskProfile, units: str) -> dict[str, Cell]:
+def _spread(profile: RiskProfile, units: str, measure: str = "") -> dict[str, Cell]:
     marks = {"5th percentile": 5, "Median": 50, "95th percentile": 95}
     return {
-        "Mean": _sampled(profile, profile.mean, units),
-        "Standard deviation": _sampled(profile, profile.standard_deviation, units, 4),
-        **{name: _sampled(profile, profile.percentile(p), units) for name, p in marks.items()},
+        "Mean": _sampled(profile, profile.mean, units, measure),
+        "Standard deviation": _sampled(profile, profile.standard_deviation, units, measure),
+        **{
+            name: _sampled(profile, profile.percentile(p), units, measure)
+            for name, p in marks.items()
+        },
         "Profile": "exact" if profile.exact else "sampled",
     }
 
 
-def _sampled(profile: RiskProfile, value: float, units: str, digits: int = 5) -> Number:
+def _sampled(profile: RiskProfile, value: float, units: str, measure: str = "") -> Number:
     """Simulated paths tell a statistic to about a thousandth of the spread."""
     rough = profile.simulated and all(value != total for total, _ in profile.lumps)
-    shown = earned(value, profile.standard_deviation / 300) if rough else value
-    return Number(value, number(shown, units, digits=digits).text)
+    error = profile.standard_deviation / 300 if rough else None
+    return number(value, units, error=error, measure=measure)
 
 
 def curve(diagram: Diagram, risk: Risk) -> ResultSheet:
@@ -89,8 +93,10 @@ def curve(diagram: Diagram, risk: Risk) -> ResultSheet:
 
 
 def outcomes(diagram: Diagram, risk: Risk) -> ResultSheet:
+    """For export only, so its cells have no text."""
+    units = total_of(diagram).units
     rows = [
-        (name, Number(total, ""), Number(probability, ""), Number(min(1.0, cumulative), ""), basis)
+        (name, written(total, "", units), *map(_unwritten, (probability, cumulative)), basis)
         for name, signed in profiles(diagram, risk)
         for profile in [signed.signed(total_of(diagram).sign)]
         for basis in ["exact" if profile.exact else "sampled"]
@@ -103,6 +109,10 @@ def outcomes(diagram: Diagram, risk: Risk) -> ResultSheet:
     return ResultSheet(("Strategy", noun, "Probability", "Cumulative", "Profile"), rows)
 
 
+def _unwritten(probability: float) -> Number:
+    return Number(min(1.0, probability), "", kind="share")
+
+
 def alternatives(diagram: Diagram, risk: Risk) -> ResultSheet:
     rows: list[Sequence[Cell]] = [
         (
@@ -110,8 +120,9 @@ def alternatives(diagram: Diagram, risk: Risk) -> ResultSheet:
             *criterion_cells(diagram, each.criteria),
             checked_level(diagram, each.value, each),
             number(
-                None if each.value is None else earned(each.shortfall, each.error),
+                None if each.value is None else each.shortfall,
                 total_of(diagram).units,
+                error=each.error,
             ),
             "recommended" if each.option == risk.chosen else _verdict(each),
         )
@@ -138,17 +149,12 @@ def shares(diagram: Diagram, risk: Risk) -> ResultSheet:
         (
             diagram[name].label,
             criterion.name if criterion else "",
-            number(weight),
+            number(weight, digits=6),
             number(value, criterion.units if criterion else units),
-            "" if share is None else Number(share, _signed(share)),
+            "" if share is None else chance(share),
         )
         for name, weight, value, share, criterion in risk.parts
     ]
     whole = "its criterion" if diagram.criteria else "the total"
     headers = ("Utility", "Criterion", "Weight", "Expected, with weight", f"Share of {whole}")
     return ResultSheet(headers, rows).without_blank_columns()
-
-
-def _signed(share: float) -> str:
-    text = percent(share).replace("-", "−")
-    return percent(-share) if text == "−0%" else text

@@ -9,7 +9,7 @@ from engine.analysis.what_if import Scenario, WhatIf
 from engine.model.diagram import Diagram
 from engine.model.node import NOT_APPLICABLE, Kind
 from engine.model.total import total_of
-from engine.narration.sheets import Number, ResultSheet, chance, checked_level
+from engine.narration.sheets import Number, ResultSheet, chance, checked_level, count, written
 
 
 def scenarios(diagram: Diagram, cases: Sequence[Scenario]) -> ResultSheet:
@@ -44,13 +44,14 @@ def step(branch: Branch) -> str:
 def tree(diagram: Diagram, branches: Iterable[Branch]) -> ResultSheet:
     rows = [
         (
-            Number(len(branch.path), str(len(branch.path))),
+            count(len(branch.path)),
             step(branch),
             "" if branch.node.has_choice and branch.chance == 1 else chance(branch.chance),
             chance(branch.probability),
-            Number(
+            written(
                 total_of(diagram).shown(branch.value),
                 summary.value_text(branch.diagram, branch.given),
+                total_of(diagram).units,
             ),
             "" if branch.exact else "estimated",
         )

@@ -8,8 +8,7 @@ from engine.analysis.strategies import SLIGHT_MOVE, is_gradual
 from engine.lift.solution import Solution
 from engine.model.diagram import Diagram
 from engine.narration.advice import labels, marked
-from engine.narration.precision import earned
-from engine.wording import amount, counted, listed, percent
+from engine.wording import counted, earned, listed, percent, spoken
 
 
 def tornado_gaps(bars: Sequence[Bar]) -> str:
@@ -62,7 +61,7 @@ def switch_points(diagram: Diagram, sweep: OneWay) -> str:
     else:
         text = f"No switch was {'located' if sweep.reason else 'found'} as {sweep.label} varies."
     if not (sweep.proved or sweep.unlocated):
-        low, high = amount(sweep.best[0][0]), amount(sweep.best[-1][0])
+        low, high = spoken(sweep.best[0][0]), spoken(sweep.best[-1][0])
         text += (
             f" The search covered {counted(sweep.searched, 'setting')} from {low} to {high}, which "
             f"does not rule out {'another switch' if points else 'a switch'}."
@@ -70,11 +69,14 @@ def switch_points(diagram: Diagram, sweep: OneWay) -> str:
     return " ".join(filter(None, (text, gradual, sweep.reason)))
 
 
-def switch_text(sweep: OneWay, switch: Switch) -> str:
+def switch_error(sweep: OneWay) -> float | None:
     """In a continuous model a switch is located to about a thousandth of the range."""
     rough = sweep.stretches[0].solution.approximation is not None
-    error = (sweep.input.high - sweep.input.low) / 1000 if rough else None
-    return amount(earned(switch.setting, error))
+    return (sweep.input.high - sweep.input.low) / 1000 if rough else None
+
+
+def switch_text(sweep: OneWay, switch: Switch) -> str:
+    return spoken(earned(switch.setting, switch_error(sweep)))
 
 
 def gradual_note(solution: Solution) -> str:

@@ -23,14 +23,13 @@ from engine.narration.chart import (
     Line,
     Palette,
     Side,
-    abbreviated,
     shortened,
     titled,
 )
 from engine.narration.charts import in_total_units
 from engine.narration.margin_views import OFF_THE_SCALE
 from engine.narration.sensitivity_advice import switch_text
-from engine.wording import amount
+from engine.wording import brief, spoken
 
 _FARTHEST_ICER = 5  # times the base ICER or the price; as the effect nears 0 it has no limit
 _SWITCH_LEVELS = 3
@@ -58,12 +57,12 @@ def tornado(diagram: Diagram, base: float, bars: Sequence[Bar], theme: Palette) 
 
     def tip(end: End) -> _Tip:
         if end.value is None:
-            return _Tip(None, f"{abbreviated(end.setting)}: no value")
-        return _Tip(total.shown(end.value), abbreviated(end.setting), bool(end.changed), end.sound)
+            return _Tip(None, f"{brief(end.setting)}: no value")
+        return _Tip(total.shown(end.value), brief(end.setting), bool(end.changed), end.sound)
 
     rows = [
         _Row(
-            b.input, tip(b.low), tip(b.high), amount(b.inside.setting, digits=4) if b.inside else ""
+            b.input, tip(b.low), tip(b.high), spoken(b.inside.setting, digits=4) if b.inside else ""
         )
         for b in bars
     ]
@@ -75,7 +74,7 @@ def margin_tornado(
     diagram: Diagram, found: Margins, bars: Sequence[MarginBar], theme: Palette
 ) -> Chart:
     def tip(end: Lead) -> _Tip:
-        text = abbreviated(end.setting)
+        text = brief(end.setting)
         if end.margin is None:
             return _Tip(None, f"{text}: no margin", end.changed)
         other = f" ({shortened(end.rival, 16)})" * (end.changed and end.rival != found.base.rival)
@@ -96,13 +95,13 @@ def icer_tornado(
     farthest = _FARTHEST_ICER * max(base, icer.price or 0)
 
     def tip(end: Lead) -> _Tip:
-        text, changed = abbreviated(end.setting), end.changed and not lacks_price(diagram)
+        text, changed = brief(end.setting), end.changed and not lacks_price(diagram)
         if end.increment is None:
             return _Tip(None, f"{text}: no value", changed)
         if (ratio := end.increment.icer) is None:
             text = f"{text}: {OFF_THE_SCALE[end.increment.quadrant]}"
             return _Tip(None, text, changed, end.sound)
-        text += f": on to {abbreviated(ratio)}" * (ratio > farthest)
+        text += f": on to {brief(ratio)}" * (ratio > farthest)
         return _Tip(min(ratio, farthest), text, changed, end.sound)
 
     rows = [_Row(bar.input, tip(bar.low), tip(bar.high)) for bar in bars]
@@ -214,11 +213,7 @@ def one_way(diagram: Diagram, sweep: OneWay, theme: Palette) -> Chart:
         chart.lines.append(
             Line([(switch.setting, chart.y.start), (switch.setting, y)], theme.bad, 1, True)
         )
-        text = (
-            abbreviated(switch.setting)
-            if abs(switch.setting) >= 1e6
-            else switch_text(sweep, switch)
-        )
+        text = brief(switch.setting) if abs(switch.setting) >= 1e6 else switch_text(sweep, switch)
         chart.dots.append(Dot(switch.setting, y, theme.bad, text, theme.bad))
     if sweep.switches:
         chart.legend.append(("●", theme.bad, "Switch"))

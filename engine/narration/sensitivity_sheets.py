@@ -8,6 +8,7 @@ from engine.analysis.sensitivity import Bar, End
 from engine.model.diagram import Diagram
 from engine.model.total import total_of
 from engine.narration.advice import labels, marked
+from engine.narration.sensitivity_advice import switch_error
 from engine.narration.sheets import (
     Cell,
     ResultSheet,
@@ -16,8 +17,9 @@ from engine.narration.sheets import (
     criterion_names,
     level,
     number,
+    settings,
 )
-from engine.wording import amount
+from engine.wording import spoken
 
 
 def tornado(diagram: Diagram, bars: Iterable[Bar]) -> ResultSheet:
@@ -36,14 +38,14 @@ def tornado(diagram: Diagram, bars: Iterable[Bar]) -> ResultSheet:
         if bar.input.is_supposed(diagram):
             return "It follows from a decision, so the strategy is kept."
         if bar.inside is not None:
-            return note(amount(bar.inside.setting), bar.inside)
+            return note(spoken(bar.inside.setting), bar.inside)
         settled = bar.steady or bar.changes_strategy or not diagram.decisions
         return "" if settled else "A change between the ends is not ruled out."
 
     rows: list[Sequence[Cell]] = [
         (
             bar.label,
-            *(number(setting) for setting in (bar.low.setting, bar.setting, bar.high.setting)),
+            *settings(bar.low.setting, bar.setting, bar.high.setting),
             *(checked_level(diagram, end.value, end) for _, end in ends(bar)),
             " ".join(filter(None, (*(note(*each) for each in ends(bar)), between(bar)))),
         )
@@ -89,8 +91,8 @@ def stretches(diagram: Diagram, sweep: OneWay) -> ResultSheet:
     """Which strategy is best over which part of the range."""
     rows = []
     for stretch, switch in zip(sweep.stretches, (None, *sweep.switches), strict=True):
-        digits = 3 if stretch.solution.approximation else 6
-        ends = number(stretch.start, digits=digits), number(stretch.end, digits=digits)
+        error = switch_error(sweep)
+        ends = (number(end, error=error, measure="input") for end in (stretch.start, stretch.end))
         strategy = marked(summary.strategy_sentence(diagram, stretch.solution), sweep.sound)
         rows.append((*ends, strategy, labels(diagram, switch.changed) if switch else ""))
     return ResultSheet(("From", "To", "Best strategy", "What changes"), rows)

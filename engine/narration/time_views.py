@@ -12,8 +12,7 @@ from engine.model.diagram import Diagram
 from engine.model.node import Kind
 from engine.narration.advice import marked
 from engine.narration.chart import Area, Axis, Chart, Line, Palette, shortened, titled
-from engine.narration.sheets import Cell, Number, ResultSheet, chance, number
-from engine.wording import amount
+from engine.narration.sheets import Cell, Number, ResultSheet, chance, count, number
 
 _BAND = (10, 50, 90)
 _MOST_POINTS = 480  # in a line; more than a chart has room for
@@ -81,7 +80,7 @@ def _criterion(diagram: Diagram, found: OverTime, name: str) -> View:
         for title, lines in zip(titles, (each, summed), strict=True)
         for course, (_, values) in zip(found.courses, lines, strict=True)
     ]
-    cell = partial(number, units=units, digits=5 if found.courses[0].exact else 4)
+    cell = partial(number, units=units)
     return View(name, "", charts, partial(_sheet, diagram, times, columns, cell))
 
 
@@ -96,8 +95,8 @@ def _sheet(
     timed = not np.array_equal(times, np.arange(len(times)))
     rows: list[Sequence[Cell]] = [
         (
-            Number(period, amount(period)),
-            *[number(time, digits=4)] * timed,
+            count(period),
+            *[number(time)] * timed,
             *(cell(None if np.isnan(own[period]) else float(own[period])) for _, own in series),
         )
         for period, time in enumerate(times.tolist())

@@ -9,7 +9,7 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QFrame, QTableView, QWidget
 
-from engine.narration.sheets import ResultSheet
+from engine.narration.sheets import Number, ResultSheet
 from engine.spreadsheet import to_tsv
 from meugui.text import tooltip
 from meugui.widgets.looks import LEFT, RIGHT
@@ -67,7 +67,10 @@ class ResultSheetView(QTableView):
         for column in range(len(sheet.headers)):
             width = max(self.sizeHintForColumn(column) + 2, header.sectionSizeHint(column))
             is_last = column == len(sheet.headers) - 1  # so its length pushes nothing out of sight
-            self.setColumnWidth(column, width if is_last else min(_WIDEST_COLUMN, width))
+            self.setColumnWidth(
+                column,
+                width if is_last or self._model.numeric[column] else min(_WIDEST_COLUMN, width),
+            )
 
 
 class _ResultModel(QAbstractTableModel):
@@ -84,7 +87,10 @@ class _ResultModel(QAbstractTableModel):
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> object:
         if role in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole):
-            return self._text(str(self.sheet.rows[index.row()][index.column()]), role)
+            cell = self.sheet.rows[index.row()][index.column()]
+            if role == Qt.ItemDataRole.ToolTipRole and isinstance(cell, Number):
+                return tooltip(cell.full_text)
+            return self._text(str(cell), role)
         return self._alignment(index.column(), role)
 
     def headerData(

@@ -12,9 +12,8 @@ from engine.analysis.situations import as_seen, possible_rows
 from engine.analysis.strategies import is_gradual
 from engine.analysis.what_if import available_options, edited
 from engine.model.time import first_period
-from engine.narration.precision import earned
 from engine.narration.sheets import Cell, ResultSheet, chance
-from engine.wording import amount
+from engine.wording import amount, earned
 
 _FREE = "as is best"
 _AMOUNTS = 11

@@ -7,8 +7,9 @@ from PySide6.QtGui import QColor, QPainter
 
 from engine import Node
 from engine.model.spread import Spread
+from engine.wording import brief
 from meugui.canvas import ink
-from meugui.figures import FONT_SIZE, ROW_HEIGHT, SMALL_FONT_SIZE, brief, ends_text, evidence_text
+from meugui.figures import FONT_SIZE, ROW_HEIGHT, SMALL_FONT_SIZE, ends_text, evidence_text
 from meugui.theme import Theme, mix
 from meugui.widgets import density
 from meugui.widgets.looks import LEFT, RIGHT

@@ -13,6 +13,8 @@ from engine.layout.captions import shortened
 from engine.model.definitions import NoisyMax
 from engine.model.node import ALWAYS, NOT_APPLICABLE
 from engine.model.node_types import NodeType
+from engine.units import sign_of
+from engine.wording import brief
 from meugui.canvas import ink, trace_artist
 from meugui.canvas.density_artist import DensityArtist
 from meugui.canvas.scene import Scene, rows_top
@@ -24,7 +26,6 @@ from meugui.figures import (
     SMALL_FONT_SIZE,
     TRACE_ROWS,
     Figure,
-    brief,
     ends_text,
     evidence_text,
     text_width,
@@ -127,8 +128,7 @@ class NodeArtist:
             return ends_text(node)
         if not scene.with_beliefs or (value := scene.expected_value(node)) is None:
             return ""
-        units = scene.units_of(node)
-        sign = units if units in wording.CURRENCY_SIGNS else ""  # no other unit is short enough
+        sign = sign_of(scene.units_of(node))  # no other unit is short enough
         return f"≈ {brief(value, sign, 3)}" if scene.is_sampled(node) else brief(value, sign, 4)
 
     def _bars(self, node: Node, shape: Figure, states: list[int]) -> None:
@@ -245,7 +245,7 @@ def _tag(diagram: Diagram, node: Node) -> str:
     if _is_part(diagram, node):
         return "part"
     if node.kind is Kind.UTILITY and (criterion := diagram.criterion_of(node.name)):
-        units = "" if criterion.units in wording.CURRENCY_SIGNS else criterion.units
+        units = "" if sign_of(criterion.units) else criterion.units
         words = filter(None, (criterion.name, units * (units.lower() != criterion.name.lower())))
         return " · ".join(shortened(each, _LONGEST_TAG) for each in words)
     return _formula_mark(node.formula) if node.is_quantity else ""

@@ -5,8 +5,9 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter, QPolygonF
 
 from engine.arrays import Floats
+from engine.wording import brief
 from meugui.canvas import ink
-from meugui.figures import ROW_HEIGHT, SMALL_FONT_SIZE, brief
+from meugui.figures import ROW_HEIGHT, SMALL_FONT_SIZE
 from meugui.theme import Theme, mix
 from meugui.widgets.looks import LEFT, RIGHT, tint
 

@@ -12,7 +12,7 @@ from typing import Any
 from engine import Cancelled, Diagram, ModelError, Monitor, Node, Options, Progress, edits, formats
 from engine.model.structure_edits import order_decisions
 from engine.model.total import total_of
-from engine.wording import amount
+from engine.wording import amount, spoken
 
 _QUIET_START = 0.5  # seconds before progress is worth showing
 
@@ -87,11 +87,11 @@ def watched(diagram: Diagram) -> Iterator[Monitor]:
         sweep = progress.sweep
         if sweep.seconds >= due:
             shown, due = True, sweep.seconds + 0.1
-            line = f"{sweep.seconds:.1f} s: best {amount(total.shown(sweep.best))}"
+            line = f"{sweep.seconds:.1f} s: best {spoken(total.shown(sweep.best))}"
             if sweep.error is not None:
                 line += f", error {amount(sweep.error, digits=1)}"
             if sweep.upper_bound is not None:
-                line += f", bound {amount(total.shown(sweep.upper_bound))}"
+                line += f", bound {spoken(total.shown(sweep.upper_bound))}"
             line += " (Ctrl+C keeps it)"
             print(f"\r{line:<72}", end="", file=sys.stderr, flush=True)
 

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QWidget
 
 from engine import Kind, Node, Parameter
 from engine.model.spread import Spread
+from engine.wording import brief
 from meugui import theme
-from meugui.figures import brief
 from meugui.widgets import density
 from meugui.widgets.looks import scaled
 

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from engine.arrays import Floats
 from engine.model.spread import SHARES, Spread
-from meugui.figures import brief
+from engine.wording import brief
 from meugui.widgets.looks import tint
 
 _MOST_COUNTS = 40  # with more whole numbers in view, they are drawn as a curve

@@ -11,7 +11,7 @@ from engine.narration import information_advice as told
 from engine.narration import information_charts, information_sheets
 from engine.narration.blocks import Drawing, Finding, Table, paragraph
 from engine.narration.case import Case
-from engine.narration.precision import without_blank_error
+from engine.narration.records import without_blank_error
 
 TITLE = "Value of information"
 

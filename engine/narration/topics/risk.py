@@ -14,7 +14,7 @@ from engine.narration import advice, risk_charts, risk_sheets, sheets
 from engine.narration.blocks import Drawing, Finding, Table, Text, paragraph
 from engine.narration.case import Case
 from engine.narration.downside import total_noun
-from engine.narration.precision import without_blank_error
+from engine.narration.records import without_blank_error
 
 TITLE = "Risk"
 

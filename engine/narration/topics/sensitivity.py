@@ -26,7 +26,7 @@ from engine.narration import (
 )
 from engine.narration.blocks import Drawing, Finding, Table, Text, paragraph
 from engine.narration.case import Case
-from engine.narration.precision import without_blank_error
+from engine.narration.records import without_blank_error
 
 TITLE = "Sensitivity"
 

@@ -9,13 +9,14 @@ from engine.analysis.summary import value_name
 from engine.arrays import Floats
 from engine.narration.chart import Axis, Box, Chart, Dot, Label, Line, Palette, shortened, titled
 from engine.narration.charts import in_total_units
-from engine.narration.uncertainty.estimates import estimate, sign_of
+from engine.narration.uncertainty.estimates import estimate
 from engine.narration.uncertainty.research import peak
 from engine.narration.uncertainty.review import Review
 from engine.narration.uncertainty.sentences import price_of, research_units
 from engine.narration.uncertainty.shapes import Histogram
 from engine.narration.uncertainty.sheets import gain_name, heading
 from engine.probabilistic.results import Curves
+from engine.units import sign_of
 
 PAGE = 590, 272  # the pixels of a cloud on a page
 _SPECK = 2.6  # pixels

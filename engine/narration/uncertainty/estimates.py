@@ -1,13 +1,14 @@
 """Figures from draws in words, with their errors and no more digits than those allow."""
 
 import math
+import re
 from dataclasses import dataclass
 
-from engine.narration.sheets import Cell, Number, ResultSheet
+from engine.narration.sheets import Cell, Number, ResultSheet, kind_of
 from engine.probabilistic.figures import Figure
-from engine.wording import CURRENCY_SIGNS, percent, spoken, within
+from engine.units import sign_of
+from engine.wording import FINEST, percent, significant, spoken, within
 
-_FINEST = 1e-5  # of a figure: nobody reads further
 _ROUNDING = 1e-11
 
 
@@ -18,20 +19,16 @@ class Estimate(Number):
 
 def estimate(figure: Figure, units: str = "") -> str:
     """As in "£63 ± 2" or "0.95 ± 0.01 QALYs"."""
-    sign, size = sign_of(units), abs(figure)
     if math.isnan(figure.error):
-        text = spoken(float(f"{figure:.2g}"), sign)
-    elif figure.error <= _ROUNDING * size:
-        text = spoken(figure, sign, 6)
-    else:
-        text = within(figure, max(figure.error, _FINEST * size), sign)
-    return text if sign else f"{text} {units}".rstrip()
+        return spoken(significant(figure, 2), units)
+    if figure.error <= _ROUNDING * abs(figure):
+        return spoken(figure, units)
+    return within(figure, max(figure.error, FINEST * abs(figure)), units)
 
 
 def bare(figure: Figure, units: str = "") -> str:
     """Rounded by its error, which is left unsaid, as at the end of an interval."""
-    text = estimate(figure, sign_of(units)).partition(" ± ")[0]
-    return text if sign_of(units) else f"{text} {units}".rstrip()
+    return re.sub(r" ± [\d,.]+[MBT]?", "", estimate(figure, units), count=1)
 
 
 def share(figure: Figure) -> str:
@@ -43,17 +40,13 @@ def share(figure: Figure) -> str:
     return within(100 * figure, 100 * figure.error).replace(" ±", "% ±")
 
 
-def sign_of(units: str) -> str:
-    """A currency's sign goes with each number, and longer units in a heading."""
-    return units if units in CURRENCY_SIGNS else ""
-
-
 def amount_cell(figure: Figure, units: str) -> Estimate:
-    return Estimate(float(figure), estimate(figure, sign_of(units)), figure.error)
+    text = estimate(figure, sign_of(units))
+    return Estimate(float(figure), text, figure.error, kind=kind_of(units), units=units)
 
 
 def share_cell(figure: Figure) -> Estimate:
-    return Estimate(float(figure), share(figure), figure.error)
+    return Estimate(float(figure), share(figure), figure.error, kind="share")
 
 
 def with_error_columns(sheet: ResultSheet) -> ResultSheet:
@@ -65,6 +58,8 @@ def with_error_columns(sheet: ResultSheet) -> ResultSheet:
         has_errors = any(isinstance(cell, Estimate) for cell in cells)
         headers += [header, *[f"{header}: standard error"] * has_errors]
         for row, cell in zip(rows, cells, strict=True):
-            error: Cell = Number(cell.error, "") if isinstance(cell, Estimate) else ""
+            error: Cell = ""
+            if isinstance(cell, Estimate):
+                error = Number(cell.error, "", kind=cell.kind, units=cell.units)
             row += [cell, *[error] * has_errors]
     return ResultSheet(headers, rows)

@@ -9,11 +9,12 @@ from engine.analysis.summary import value_name
 from engine.model.total import total_of
 from engine.narration.chart import titled
 from engine.narration.sheets import Cell, Number, ResultSheet, number
-from engine.narration.uncertainty.estimates import amount_cell, share_cell, sign_of
+from engine.narration.uncertainty.estimates import amount_cell, share_cell
 from engine.narration.uncertainty.review import Review, Summaries
 from engine.narration.uncertainty.sentences import research_units
 from engine.probabilistic.figures import Figure
 from engine.probabilistic.results import Curves
+from engine.units import sign_of
 from engine.wording import listed
 
 _MEASURE = "Measure"

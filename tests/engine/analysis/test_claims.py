@@ -141,11 +141,9 @@ def hazards(*chances_and_losses):
 
 def test_a_disaster_is_not_hidden_by_a_rarer_one_or_by_small_losses():
     text = hazards((0.02, 1e6), (1e-9, 1e9), (0.4, 50))
-    assert text.startswith(
-        "The total is −999,980 or worse 2% of the time. The worst total, −1,001,"
-    )
+    assert text.startswith("The total is −999,980 or worse 2% of the time. The worst total, −1B,")
 
 
 def test_a_disaster_that_no_sample_meets_is_still_named(monkeypatch):
     monkeypatch.setattr(distribution, "_MOST_OUTCOMES", 0)
-    assert "The worst possible total is −1,000,000,050." in hazards((1e-12, 1e9), (0.4, 50))
+    assert "The worst possible total is −1B." in hazards((1e-12, 1e9), (0.4, 50))

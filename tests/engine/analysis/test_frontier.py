@@ -70,10 +70,10 @@ def test_the_table_and_the_sentence():
         "Combination therapy is best above £6,276 a life year. Monotherapy is best below that."
     )
     assert [[str(cell) for cell in row] for row in told.table(diagram, found).rows] == [
-        ["Monotherapy", "£1,200", "8", "", "", ""],
-        ["Herbs", "£2,200", "7.5", "", "", "Dominated"],
+        ["Monotherapy", "£1,200", "8.00", "", "", ""],
+        ["Herbs", "£2,200", "7.50", "", "", "Dominated"],
         ["Short course", "£5,200", "8.25", "", "", "Ext. dominated"],
-        ["Combination therapy", "£7,476", "9", "£6,276", "1", "£6,276"],
+        ["Combination therapy", "£7,476", "9.00", "£6,276", "1", "£6,276"],
     ]
 
 

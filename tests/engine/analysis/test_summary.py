@@ -98,7 +98,7 @@ def test_a_guarantee_never_claims_too_much(fields, text):
         ({"ending": "stopped"}, "Stopped early"),
         ({"ending": "time limit"}, "time limit"),
         ({"converged": False}, "did not converge"),
-        ({"expected_utility": 103.2468, "standard_error": 0.1234}, "103.25 ± 0.12"),
+        ({"expected_utility": 103.2468, "standard_error": 0.1234}, "103.2 ± 0.2"),
         ({"marginals_exact": False}, "approximate"),
         ({"notices": ("Mind this.",)}, "Mind this."),
     ],

@@ -292,5 +292,5 @@ def test_beliefs_of_a_quantity():
 def test_digits_follow_the_error():
     assert within(-35.09967, 0.00094) == "−35.100 ± 0.001"
     assert within(190_612_345, 23_000, "$") == "$190.61M ± 0.03M"
-    assert within(1234.5, 27, "QALY") == "1,230 QALY ± 30"
+    assert within(1234.5, 27, "QALY") == "1,230 ± 30 QALY"
     assert spoken(-1.4e9, "£") == "−£1.4B"

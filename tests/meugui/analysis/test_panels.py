@@ -94,7 +94,7 @@ def test_a_hidden_panel_waits_until_it_is_shown(show):
 def test_risk(show, qtbot):
     bench, panel = show(RiskPanel)
     assert "Pay at most 12.5 for choosing “yes” for Test." in panel.note.text()
-    assert ["Standard deviation", "87.46", "103.9"] in rows(panel.table)
+    assert ["Standard deviation", "87.5", "103.9"] in rows(panel.table)
     bench.wait(lambda: panel.histogram.chart)
     heights = sorted(box.y[1] for box in panel.histogram.chart.boxes)
     assert heights == pytest.approx([0.18, 0.2, 0.2, 0.21, 0.3, 0.41, 0.5])
