@@ -1,7 +1,7 @@
 """Weighted points that stand for independent standard normal scores, far tails included."""
 
 import math
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ OFF_CENTRE = 0.0037  # so that no point falls on a pole or a step at the median
 Window = tuple[float, float]  # the least score and the greatest
 WHOLE: Window = (-EDGE, EDGE)
 _BITS = 32
+_CURVED = 256  # lines at either end that would miss by more
 # With few scores, every point comes from a wider normal, by the number of scores.
 _WIDER = {1: 2.6, 2: 2.2, 3: 1.8}
 FEW = max(_WIDER)
@@ -128,7 +129,27 @@ def _shifted(dimensions: int, power: int, random: np.random.Generator) -> Array:
 
 
 def to_scores(bits: Array) -> Floats:
+    """Read off straight lines, to within 1e-6, except in the far tails. That is much quicker."""
+    starts, slopes = _score_lines()
+    line = (bits >> _BITS // 2).astype(np.intp)
+    scores = slopes.take(line)
+    scores *= bits & 2 ** (_BITS // 2) - 1
+    scores += starts.take(line)
+    far = np.isnan(scores)
+    scores[far] = _exact_scores(bits[far])
+    return scores
+
+
+def _exact_scores(bits: Array) -> Floats:
     return np.asarray(scipy.special.ndtri((bits + 0.5) / 2**_BITS))
+
+
+@cache
+def _score_lines() -> tuple[Floats, Floats]:
+    step = 2 ** (_BITS // 2)
+    knots = _exact_scores(np.arange(0, 2**_BITS + 1, step))
+    knots[:_CURVED] = knots[-_CURVED:] = np.nan
+    return knots[:-1], np.diff(knots) / step
 
 
 @lru_cache(maxsize=8)

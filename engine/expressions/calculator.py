@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.expressions.functions import FUNCTIONS, OPERATORS, Keyed
 from engine.expressions.syntax import Call, Constant, Draw, Expression, Term
-from engine.expressions.tape import Tape
+from engine.expressions.tape import Step, Tape
 from engine.expressions.tokens import REMAINDER, REMAINDER_ALONE, FormulaError
 
 NO_DRAWS_HERE = "A distribution belongs in the formula of a quantity. Add one, and name it here."
@@ -68,24 +69,30 @@ def _step(function: str, values: Sequence[Any], overflow: bool = False) -> Any:
 class Calculator:
     """An overflow is an error, as in a spreadsheet, unless ``overflow`` lets it be infinite."""
 
-    def __init__(self, overflow: bool = False) -> None:
-        self._overflow = overflow
+    def __init__(self, overflow: bool = False, step: Step | None = None) -> None:
+        self._step = step or partial(apply, overflow=overflow)
 
     def __call__(
         self,
         expression: Expression,
         inputs: Sequence[Floats | float | Keyed],
         constants: Floats | None = None,
+        draws: Sequence[Floats] = (),
     ) -> Floats:
-        """``inputs`` give the references in order; ``constants[i]`` replaces the i-th number."""
+        """``inputs`` give the references in order; ``constants[i]`` replaces the i-th number.
+
+        ``draws`` give the normal scores of its distributions.
+        """
         numbers = constants if constants is not None and len(constants) else expression.constants
         known = dict(zip(expression.references, inputs, strict=True))
 
         def value(term: Term) -> Any:
             if isinstance(term, Call):
-                return apply(term.function, list(map(value, term.arguments)), self._overflow)
+                return self._step(term.function, list(map(value, term.arguments)))
             if isinstance(term, Draw):
-                raise FormulaError(NO_DRAWS_HERE)
+                if not draws:
+                    raise FormulaError(NO_DRAWS_HERE)
+                return draws[term.number]
             return numbers[term.place] if isinstance(term, Constant) else known[term]
 
         with np.errstate(all="ignore"):

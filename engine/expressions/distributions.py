@@ -41,7 +41,7 @@ class Distribution(NamedTuple):
         allowed = reduce(np.logical_and, (rule.holds(*arguments) for rule in self.rules))
         for each in arguments:
             allowed = allowed & ~np.isnan(each)
-        if np.all(allowed):
+        if np.asarray(allowed).all():
             return self.quantile(score, *arguments)
         harmless = [np.where(allowed, a, b) for a, b in zip(arguments, self.example, strict=False)]
         return np.where(allowed, self.quantile(score, *harmless), np.nan)
@@ -90,10 +90,10 @@ def _tabled(many: Callable[..., Any]) -> Callable[[Callable[..., Any]], Callable
     def decorated(quantile: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(quantile)
         def quick(score: Any, *arguments: Any) -> Any:
-            shape = np.broadcast_shapes(*map(np.shape, (score, *arguments)))
+            shape = np.broadcast(score, *arguments).shape
             if all(np.size(each) == 1 for each in arguments):
-                shared = (float(np.ravel(each)[0]) for each in arguments)
-                return many(quantile, np.broadcast_to(score, shape), *shared)
+                shared = (float(np.asarray(each).item()) for each in arguments)
+                return many(quantile, np.reshape(score, shape), *shared)
             if (size := int(np.prod(shape))) < _WORTH_A_TABLE:
                 return quantile(score, *arguments)
             columns = np.stack(np.broadcast_arrays(*arguments), -1).astype(float)
@@ -118,8 +118,12 @@ def _tabled(many: Callable[..., Any]) -> Callable[[Callable[..., Any]], Callable
 def _by_spline(quantile: Callable[..., Any], scores: Any, *arguments: float) -> Any:
     place = (scores.clip(-FARTHEST, FARTHEST) + FARTHEST) / _STEP
     part = place - (cell := place.astype(int))
-    first, *rest = (row.take(cell, mode="clip") for row in _spline(quantile, arguments))
-    return reduce(lambda value, coefficient: value * part + coefficient, rest, first)
+    first, *rest = _spline(quantile, arguments)
+    value = first.take(cell, mode="clip")
+    for coefficients in rest:
+        value *= part
+        value += coefficients.take(cell, mode="clip")
+    return value
 
 
 @lru_cache(maxsize=1024)

@@ -44,9 +44,8 @@ class Tape:
         self.catches_errors = False  # some step has been an ``iferror``
         self._step, self._keeps_errors = step, keeps_errors
         self._entries: list[_Entry] = []
-        self._known: dict[tuple[object, ...], int] = {}
-        self._values, self._tags, self.count = np.zeros(64), np.zeros(64, np.int64), 1
-        self._tags[0] = -1
+        self._known: dict[tuple[object, ...], int] = {}  # the tag of each step, as bits
+        self._values, self._tags, self.count = np.zeros(256), np.zeros(256, np.int64), 1
         places = self._add(np.array(inputs, float))
         self.inputs = self._tags[places].view(np.float64)
 
@@ -54,54 +53,49 @@ class Tape:
         """0 for a number that is no tag."""
         bits = np.asarray(numbers, np.float64).view(np.int64)
         places = bits & (_PLACES - 1)
-        places = np.where(places < self.count, places, 0)
-        return np.where(self._tags[places] == bits, places, 0)
+        return np.asarray(places * (self._tags.take(places, mode="clip") == bits))
 
     def apply(self, function: str, operands: Sequence[Any]) -> Any:
         if function == "sum":  # in pairs, so that zeros drop out
             return reduce(lambda first, second: self.apply("+", (first, second)), operands)
         numeric = [i for i, each in enumerate(operands) if not hasattr(each, "keys")]
         self.catches_errors |= function == "iferror"
-        if not any(self.places(operands[i]).any() for i in numeric):
+        whole = np.empty((len(numeric), *np.broadcast(0, *(operands[i] for i in numeric)).shape))
+        for row, i in enumerate(numeric):
+            whole[row] = operands[i]
+        columns = whole.reshape(len(numeric), whole.size // max(len(numeric), 1))
+        places = self.places(columns)
+        if not np.count_nonzero(places):
             return self._step(function, operands)
         if self.closed:
             raise OffTape
-        whole = np.array(np.broadcast_arrays(*(operands[i] for i in numeric)), np.float64)
-        columns = whole.reshape(len(numeric), -1)
-        places = self.places(columns)
 
         def given(rows: Sequence[Any]) -> list[Any]:
             own = dict(zip(numeric, rows, strict=True))
             return [own.get(i, each) for i, each in enumerate(operands)]
 
-        values = np.where(places > 0, self._values[places], columns)
+        is_tag = places > 0
+        values = np.where(is_tag, self._values[places], columns)
         result = np.array(self._step(function, given(list(values))), np.float64)
-        pending = places.any(0)
-        for settled, outcome in _shortcuts(function, columns, places == 0):
-            result, pending = np.where(pending & settled, outcome, result), pending & ~settled
-        if function == "*" and not self._keeps_errors:
-            zero = pending & (columns == 0).any(0)
-            result, pending = np.where(zero, 0.0, result), pending & ~zero
+        pending = is_tag.any(0)
+        if np.count_nonzero(is_tag) < is_tag.size:
+            for settled, outcome in self._shortcuts(function, columns, ~is_tag):
+                result, pending = np.where(pending & settled, outcome, result), pending & ~settled
         series = tuple(id(each) for each in operands if hasattr(each, "keys"))
-        kinds = (places > 0).T.astype(float) @ 2.0 ** np.arange(len(numeric))
-        for kind in np.unique(kinds[pending]):  # by which of the operands are tags
-            cells = np.flatnonzero(pending & (kinds == kind))
-            keys = [
-                (function, *series, *row) for row in columns[:, cells].T.view(np.int64).tolist()
-            ]
-            fresh = {
-                key: cell
-                for key, cell in zip(keys, cells.tolist(), strict=True)
-                if key not in self._known
-            }
-            if new := list(fresh.values()):
-                made = self._add(result[new])
-                self._known.update(zip(fresh, made.tolist(), strict=True))
-                own = [
-                    p[new] if p[new[0]] else c[new] for p, c in zip(places, columns, strict=True)
-                ]
-                self._entries.append(_Entry(function, given(own), made))
-            result[cells] = self._tags[[self._known[key] for key in keys]].view(np.float64)
+        cells = pending.nonzero()[0]
+        rows = columns.take(cells, 1).view(np.int64).T.tolist()
+        keys = [(function, *series, *row) for row in rows]
+        fresh: dict[tuple[bool, ...], dict[tuple[object, ...], int]] = {}  # by which are tags
+        for key, cell in dict(zip(keys, cells.tolist(), strict=True)).items():
+            if key not in self._known:
+                fresh.setdefault(tuple(is_tag[:, cell].tolist()), {})[key] = cell
+        for kind, found in fresh.items():
+            new = np.array(list(found.values()))
+            made = self._add(result[new])
+            self._known.update(zip(found, self._tags[made].tolist(), strict=True))
+            own = [(places if tag else columns)[row, new] for row, tag in enumerate(kind)]
+            self._entries.append(_Entry(function, given(own), made))
+        result.view(np.int64)[cells] = [self._known[key] for key in keys]
         return result.reshape(whole.shape[1:])
 
     def keep_only(self, wanted: Ints) -> None:
@@ -125,17 +119,33 @@ class Tape:
         values[0], values[1 : 1 + len(inputs)] = 0, inputs
         for function, operands, places in self._entries:
             given = [
-                values[each]
+                values[_run_of(each)]
                 if _are_places(each)
                 else each[:, None]
                 if isinstance(each, np.ndarray)
                 else each
                 for each in operands
             ]
-            values[places] = (
+            values[_run_of(places)] = (
                 _QUICK[function](*given) if function in _QUICK else self._step(function, given)
             )
         return values
+
+    def _shortcuts(
+        self, function: str, operands: Floats, constant: Array
+    ) -> list[tuple[Array, Any]]:
+        """Where a constant settles the result, and what that then is."""
+        if function == "if":
+            test, then, otherwise = operands
+            return [(constant[0] & ~np.isnan(test), np.where(test != 0, then, otherwise))]
+        found: list[tuple[Array, Any]] = [
+            (constant[side] & (operands[side] == neutral), operands[1 - side])
+            for side, neutral in enumerate(_NEUTRAL.get(function, ()))
+            if neutral is not None
+        ]
+        if function == "*" and not self._keeps_errors:
+            found.append(((operands == 0).any(0), 0.0))
+        return found
 
     def _add(self, values: Floats) -> Ints:
         places = np.arange(self.count, self.count + len(values))
@@ -157,13 +167,6 @@ def _are_places(operand: Any) -> bool:
     return isinstance(operand, np.ndarray) and operand.dtype.kind == "i"
 
 
-def _shortcuts(function: str, operands: Floats, constant: Array) -> list[tuple[Array, Any]]:
-    """Where a constant settles the result, and what that then is."""
-    if function == "if":
-        test, then, otherwise = operands
-        return [(constant[0] & ~np.isnan(test), np.where(test != 0, then, otherwise))]
-    return [
-        (constant[side] & (operands[side] == neutral), operands[1 - side])
-        for side, neutral in enumerate(_NEUTRAL.get(function, ()))
-        if neutral is not None
-    ]
+def _run_of(places: Ints) -> Ints | slice:
+    """A single place is read without being copied."""
+    return slice(places[0], places[0] + 1) if len(places) == 1 else places

@@ -4,21 +4,34 @@ The pass keeps the joint distribution of the nodes that later ones still need, i
 with the draw as the last axis. For a Markov model that is the cohort's trace.
 """
 
-import math
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.arrays import Array, Floats
+from engine.arrays import Array, Bools, Floats
 from engine.compiler.network import one_hot
 from engine.deadline import Stop
 from engine.errors import ModelError, TooLarge
 from engine.lowering.draws.batching import Batch, Batched, Cells
+from engine.probabilistic.orders import as_late_as_possible, tidying_early
+from engine.probabilistic.products import (
+    CERTAINTY,
+    TOO_WIDE,
+    FlatTable,
+    Product,
+    Products,
+    Support,
+    add_product,
+    multiplied,
+)
 
-_WIDEST = 2**21  # entries in a draw
-_DRAW = 51  # the last label that einsum allows
+_MOST_PLANNED = 2**25  # terms that one strategy's products hold
+_WORTH_REORDERING = 64  # terms a node
+_CERTAIN = np.ones((1, 1))
 
 
 class Choices(NamedTuple):
@@ -31,46 +44,86 @@ class Choices(NamedTuple):
 Plain = Mapping[int, Choices]  # a strategy
 
 
+class _Table:
+    """A node's table or policy, without the parents that the strategy makes certain."""
+
+    def __init__(self, flat: FlatTable, possible: Bools, cells: Cells | None = None) -> None:
+        self.flat, self.possible, self.cells = flat, possible, cells
+        self.is_uncertain, self.is_zero = bool(flat.places.any()), not possible.any()
+
+    @classmethod
+    def of_cells(cls, cells: Cells, finding: int | None) -> "_Table":
+        possible = np.asarray((cells.constants != 0) | (cells.places > 0))
+        if finding is not None:
+            possible &= np.arange(possible.shape[-1]) == finding
+        return cls(
+            FlatTable(cells.places.flatten(), cells.constants.flatten(), None), possible, cells
+        )
+
+    @classmethod
+    def of_policy(cls, options: Array, count: int) -> "_Table":
+        table = np.moveaxis(one_hot(options, count), -1, -2)
+        return cls(FlatTable.of(table), table.any(-1))
+
+    def in_batch(self, batch: Batch, is_chance: bool) -> FlatTable:
+        if self.cells is None:
+            return self.flat
+        if is_chance and batch.rescaled:
+            return FlatTable.of(batch.table(self.cells, is_chance))
+        return FlatTable(*self.flat[:2], batch.values[1:]) if self.is_uncertain else self.flat
+
+
 class _Step(NamedTuple):
     node: int
-    cells: Cells | None  # None for a policy
-    parts: list[tuple[int, list[int]]]  # each by the node that made it, with its labels
-    labels: list[int]  # of the node's own table
-    kept: list[int]  # of what is left
+    table: _Table
+    parts: list[int]  # each by the node that made it
+    product: Product
+
+
+class _Plan(NamedTuple):
+    steps: list[_Step]
+    widest: int  # numbers in a draw
+    work: int  # terms
 
 
 class Follower:
     """For one strategy, whose policies may differ from draw to draw."""
 
-    def __init__(self, batched: Batched, strategy: Plain) -> None:
-        self._batched, self._network, self.widest, self.work = batched, batched.network, 1, 0
-        self.strategy = strategy
+    def __init__(self, batched: Batched, strategy: Plain, products: Products) -> None:
+        self._batched, self._network, self.strategy = batched, batched.network, strategy
         self._certain: dict[int, int] = {}
         self._parents: dict[int, list[int]] = {}
-        self._cells: dict[int, Cells] = {}
-        sliced: dict[object, Cells] = {}
+        self._tables: dict[int, _Table] = {}
+        sliced: dict[object, _Table] = {}
         for node, drawn in enumerate(self._network.parents):
             parents = strategy[node].parents if node in strategy else drawn
             self._parents[node] = [each for each in parents if each not in self._certain]
             if node in strategy:
-                if not parents and strategy[node].options.size == 1:
-                    self._certain[node] = int(strategy[node].options.item())
-                continue
-            states, cells = tuple(map(self._certain.get, parents)), batched.cells[node]
-            if (key := (id(cells), states)) not in sliced:
-                index = self._index(parents)
-                sliced[key] = Cells(cells.constants[index], cells.places[index])
-            cells = self._cells[node] = sliced[key]
-            is_root = (
-                not self._parents[node]
-                and node not in batched.weights
-                and node not in batched.findings
+                options = strategy[node].options[self._index(parents)]
+                table = _Table.of_policy(options, self._network.sizes[node])
+            else:
+                cells, finding = batched.cells[node], batched.findings.get(node)
+                if (key := (id(cells), finding, *map(self._certain.get, parents))) not in sliced:
+                    own = Cells(*(each[self._index(parents)] for each in cells))
+                    sliced[key] = _Table.of_cells(own, finding)
+                table = sliced[key]
+            self._tables[node] = table
+            is_root = not (
+                self._parents[node] or node in batched.weights or node in batched.findings
             )
-            if is_root and not cells.places.any() and np.count_nonzero(cells.constants) == 1:
-                self._certain[node] = int(cells.constants.argmax())
-        order = self._order()
-        self._steps = self._plan(order, tilted=False)
-        self._tilted_steps = self._plan(order, tilted=True) if self._network.tilt else []
+            if is_root and np.count_nonzero(table.possible) == 1:
+                self._certain[node] = int(table.possible.argmax())
+        counted = (
+            n for n in batched.weights if self._network.multiplied or not self._tables[n].is_zero
+        )
+        order = as_late_as_possible(self._parents, (*sorted(batched.findings), *counted))
+        plans = self._plans(order, products)
+        if plans[0].work > _WORTH_REORDERING * len(order):
+            order = tidying_early(order, self._parents, self._network.sizes, batched.findings)
+            with suppress(TooLarge):
+                plans = min(plans, self._plans(order, products), key=lambda each: each[0].work)
+        self._plain, self._tilted = plans[0], plans[-1]
+        self.widest, self.work = max(p.widest for p in plans), sum(p.work for p in plans)
 
     def outcomes(
         self, batch: Batch, prices: Floats, stop: Stop | None = None
@@ -89,94 +142,87 @@ class Follower:
         """With a tilt, the logarithm of the mean of exp(tilt × total), in parts that add up."""
         batched, totals = self._batched, np.zeros((len(prices), len(batch)))
         parts: dict[int, Floats] = {}
-        tables: dict[int, Floats] = {}
-        steps = self._tilted_steps if tilt else self._steps
-        uses = Counter(id(step.cells) for step in steps)
-        for place, (node, cells, used, labels, kept) in enumerate(steps):
+        steps = (self._tilted if tilt else self._plain).steps
+        tables: dict[_Table, FlatTable] = {}
+        uses = Counter(step.table for step in steps)
+        for place, (node, table, used, product) in enumerate(steps):
             if stop and not place % 16:
                 stop.raise_if_stopped()
             is_utility = node in batched.weights
-            if cells is None:
-                parents, options = self.strategy[node]
-                options = options[self._index(parents)]
-                table = np.moveaxis(one_hot(options, self._network.sizes[node]), -1, -2)
-            else:
-                if id(cells) not in tables:
-                    tables[id(cells)] = batch.table(cells, not is_utility)
-                table = tables[id(cells)]
-                uses[id(cells)] -= 1
-                if not uses[id(cells)]:
-                    del tables[id(cells)]
-            if node in batched.findings:
-                table = table[..., batched.findings[node], :]
+            flat = tables[table] = tables.get(table) or table.in_batch(batch, not is_utility)
+            uses[table] -= 1
+            if not uses[table]:
+                del tables[table]
+            joint = reduce(_outer, [parts[part] for part in used] or [_CERTAIN])
             if is_utility and not tilt:
-                given: list[Any] = [each for part, own in used for each in (parts[part], own)]
-                totals[batched.criteria[node]] += batched.weights[node] * np.einsum(
-                    *given, table, labels, kept
-                )
+                total = totals[batched.criteria[node], None]
+                add_product(total, batched.weights[node], product, joint, flat)
                 continue
             if is_utility:
-                table = batched.weights[node] * table
-                exponents = (
-                    np.log(table)
-                    if self._network.multiplied
-                    else tilt * prices[batched.criteria[node]] * table
-                )
+                exponents = self._exponents(node, batch, tilt * prices)
                 peak = np.nan_to_num(exponents.reshape(-1, exponents.shape[-1]).max(0), neginf=0)
-                table, totals[0] = np.exp(exponents - peak), totals[0] + peak
-            given = [each for part, own in used for each in (parts.pop(part), own)]
-            parts[node] = np.einsum(*given, table, labels, kept)
+                flat, totals[0] = FlatTable.of(np.exp(exponents - peak)), totals[0] + peak
+            for part in used:
+                del parts[part]
+            parts[node] = multiplied(product, joint, flat)
             if is_utility or node in batched.findings:
-                mass = parts[node].reshape(-1, parts[node].shape[-1]).sum(0)
+                mass = parts[node].sum(0)
                 if not (is_utility or mass.all()):
                     raise ModelError("In some draws the evidence is impossible.")
                 totals[0] += np.log(mass) if is_utility else 0
-                parts[node] = parts[node] / np.where(mass > 0, mass, 1)
+                parts[node] /= np.where(mass > 0, mass, 1)
         return totals
+
+    def _exponents(self, node: int, batch: Batch, tilts: Floats) -> Floats:
+        cells = self._tables[node].cells
+        assert cells is not None
+        table = self._batched.weights[node] * batch.table(cells)
+        if self._network.multiplied:
+            return np.log(table)
+        return np.asarray(tilts[self._batched.criteria[node]] * table)
 
     def _index(self, parents: tuple[int, ...]) -> tuple[Any, ...]:
         return (*(self._certain.get(each, slice(None)) for each in parents), ...)
 
-    def _plan(self, order: list[int], tilted: bool) -> list[_Step]:
+    def _plans(self, order: list[int], products: Products) -> list[_Plan]:
+        tilts = (False, True) if self._network.tilt else (False,)
+        return [self._plan(order, products, tilted) for tilted in tilts]
+
+    def _plan(self, order: list[int], products: Products, tilted: bool) -> _Plan:
         """For a tilted mean, each utility is multiplied in as a chance node's table is."""
-        sizes, steps = self._network.sizes, []
         waiting = Counter(parent for node in order for parent in self._parents[node])
         holder: dict[int, int] = {}
         scopes: dict[int, list[int]] = {}
+        supports: dict[int, Support] = {}
+        steps, planned, held, widest = [], set[Product](), 0, 1
         for node in order:
-            parents, is_utility = self._parents[node], node in self._batched.weights
-            waiting.subtract(parents)
-            own = [] if is_utility or node in self._batched.findings else [node]
-            parts = list(dict.fromkeys(holder[parent] for parent in parents))
-            joint = [*(each for part in parts for each in scopes[part]), *own]
-            entries = math.prod(sizes[each] for each in joint)
-            if entries > _WIDEST or len(joint) >= _DRAW:
-                raise TooLarge("The diagram is too wide to follow many draws through it at once.")
-            self.widest, self.work = max(self.widest, entries), self.work + entries
-            label = {each: place for place, each in enumerate(joint)}
-            left = [] if is_utility and not tilted else [each for each in joint if waiting[each]]
-            used = [(part, [*map(label.__getitem__, scopes[part]), _DRAW]) for part in parts]
-            table, kept = ([*map(label.__getitem__, each), _DRAW] for each in (parents + own, left))
-            steps.append(_Step(node, self._cells.get(node), used, table, kept))
+            parents, table = self._parents[node], self._tables[node]
+            is_utility = node in self._batched.weights
+            for parent in parents:
+                waiting[parent] -= 1
+            parts = list({holder[parent]: None for parent in parents})
+            joint = [each for part in parts for each in scopes[part]] + [node]
+            support = reduce(products.joined, [supports[part] for part in parts] or [CERTAINTY])
+            left = [] if is_utility and not tilted else [e for e in joint if waiting.get(e)]
+            product = products.product(
+                support,
+                np.ones_like(table.possible) if is_utility and tilted else table.possible,
+                tuple(map(joint.index, parents)),
+                tuple(map(joint.index, left)),
+            )
+            steps.append(_Step(node, table, parts, product))
+            if product not in planned:
+                planned.add(product)
+                counts = support.states.shape[1], product.support.states.shape[1]
+                widest = max(widest, *counts, table.possible.size)
+                if (held := held + len(product.terms)) > _MOST_PLANNED:
+                    raise TooLarge(TOO_WIDE)
             if tilted or not is_utility:
-                scopes[node] = left
+                scopes[node], supports[node] = left, product.support
                 holder |= dict.fromkeys(left, node)
-        return steps
+        return _Plan(steps, widest, sum(len(step.product.terms) for step in steps))
 
-    def _order(self) -> list[int]:
-        """The evidence first, then each utility, with every node as late as it can come."""
-        order: dict[int, None] = {}
-        counted = (
-            n
-            for n in self._batched.weights
-            if self._network.multiplied or any(map(np.any, self._cells[n]))
-        )
-        for end in (*sorted(self._batched.findings), *counted):
-            stack = [end]
-            while stack:
-                missing = [each for each in self._parents[stack[-1]] if each not in order]
-                if missing:
-                    stack.append(missing[-1])
-                else:
-                    order[stack.pop()] = None
-        return list(order)
+
+def _outer(first: Floats, second: Floats) -> Floats:
+    both = first[:, None] * second
+    return both.reshape(-1, both.shape[-1])

@@ -17,6 +17,7 @@ from engine.compiler.network import Network
 from engine.lowering.draws.batching import Batch, Batched
 from engine.options import Options
 from engine.probabilistic.following import Choices, Follower, Plain
+from engine.probabilistic.products import Products
 from engine.solvers.monitor import Monitor
 from engine.solvers.run import Clock
 from engine.solvers.solver import NetworkSolver
@@ -29,6 +30,10 @@ class Optimiser:
     def __init__(self, batched: Batched, options: Options, monitor: Monitor) -> None:
         self._batched, self._options, self._monitor = batched, options, monitor
         self._solver, self.needs = NetworkSolver(), relevance.analyse(batched.network)
+        self._products = Products()
+
+    def follower(self, strategy: Plain) -> Follower:
+        return Follower(self._batched, strategy, self._products)
 
     def for_each(self, batch: Batch, prices: Floats) -> tuple[Plain, int]:
         """With the number of draws whose strategy is not proved the best."""
@@ -71,9 +76,9 @@ class Optimiser:
             for parents, shape, (size, count) in zip(axes.values(), shapes, rows, strict=True)
         )
         strategies = [dict(zip(axes, each, strict=True)) for each in product(*policies)]
-        if Follower(self._batched, strategies[0]).work * len(strategies) > _SEARCH_WORK:
+        if self.follower(strategies[0]).work * len(strategies) > _SEARCH_WORK:
             return []
-        return [Follower(self._batched, each) for each in strategies]
+        return list(map(self.follower, strategies))
 
     def _by_trying_all(self, batch: Batch, prices: Floats) -> Plain:
         best, winners = np.full(len(batch), -np.inf), np.zeros(len(batch), np.int64)

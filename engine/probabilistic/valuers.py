@@ -172,7 +172,7 @@ class Batching(Looping):
             strategy[node] = Choices(
                 tuple(network.parents[node][axis] for axis in used), slim[..., None]
             )
-        self._followers.append(Follower(batched, strategy))
+        self._followers.append(self._optimiser.follower(strategy))
 
     def newest(self, parameters: Floats) -> Floats:
         batch = self._batched.batch(parameters)[0]
@@ -188,7 +188,7 @@ class Batching(Looping):
         batch, prices = self._batched.batch(parameters[:, :count])[0], prices[:, :count]
         with suppress(TooLarge):
             strategy, proved = optimiser.on_average(batch, prices)
-            followers = [*self._followers, Follower(self._batched, strategy)]
+            followers = [*self._followers, optimiser.follower(strategy)]
             totals = np.array([each.outcomes(batch, prices)[0] for each in followers])
             means = mean_total(totals, self._diagram.risk_tolerance)
             if better := bool(means[-1] > means[:-1].max() + 1e-9 * np.abs(totals).mean()):
@@ -216,7 +216,7 @@ class Batching(Looping):
         optima, unproved = [], 0
         for own in (prices, *self.other_prices * self._optimiser.needs.soluble):
             strategy, count = self._optimiser.for_each(batch, own)
-            optima.append(Follower(self._batched, strategy).outcomes(batch, own))
+            optima.append(self._optimiser.follower(strategy).outcomes(batch, own))
             unproved = max(unproved, count)
         best = np.maximum(optima[0][0], totals.max(0))
         return Valued(totals, criteria, best, np.array([each for _, each in optima]), unproved)

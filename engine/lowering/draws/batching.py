@@ -172,14 +172,14 @@ def batched(diagram: Diagram, sampler: Sampler, lower: Lower) -> Batched | None:
 
 
 def _batched(diagram: Diagram, sampler: Sampler, lower: Lower) -> Batched | None:
+    trial = sampler.probes[1][:, -1]  # a distribution that fails is the first problem
     if _needs_refining(diagram) or diagram.free_order or _shapes_the_model(diagram, sampler):
         return None
     try:
         found = Batched(diagram, sampler, lower)
         if found.catches_errors:
             found = Batched(diagram, sampler, lower, keeps_errors=True)
-        trial = sampler.values(np.random.default_rng(0).uniform(-1, 1, (sampler.dimensions, 1)))
-        return found if not found.lowered.zero_columns and found.agrees_at(trial[:, 0]) else None
+        return found if not found.lowered.zero_columns and found.agrees_at(trial) else None
     except EngineError:
         return None
 

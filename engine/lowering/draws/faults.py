@@ -10,7 +10,6 @@ from engine.model.diagram import Diagram
 from engine.model.problem import Problem, Unsolvable
 from engine.wording import amount, listed
 
-_CREDIBLE = 6.0  # score; what lies beyond has a chance under one in a billion
 _MOST_NAMED = 3
 
 
@@ -23,7 +22,6 @@ def draw_problems(diagram: Diagram, lower: Lower) -> list[Problem]:
         # Without batches it takes two lowerings for each parameter, which is left to the analysis.
         if tables := batched(diagram, sampler, lower):
             check_ranges(diagram, sampler, tables, lower)
-        sampler.values(np.zeros((sampler.dimensions, 1)))
     except Unsolvable as error:
         return list(error.problems)
     return []
@@ -31,12 +29,11 @@ def draw_problems(diagram: Diagram, lower: Lower) -> list[Problem]:
 
 def check_ranges(diagram: Diagram, sampler: Sampler, tables: Batched | None, lower: Lower) -> None:
     """Each score in turn goes to either extreme. Raises ``Unsolvable`` with the parameters."""
-    scores = np.kron(np.eye(sampler.dimensions), [-_CREDIBLE, _CREDIBLE]).astype(np.float64)
     owners = [name for name, rows in sampler.rows.items() for _ in range(2 * len(rows))]
-    parameters, found = sampler.values(scores), dict[str, Problem]()
+    (scores, parameters), found = sampler.probes, dict[str, Problem]()
     suspects = np.arange(len(owners))
     if tables and owners:
-        suspects = suspects[tables.batch(parameters)[1]]
+        suspects = suspects[tables.batch(parameters)[1][:-1]]
     for draw in suspects.tolist():
         if owners[draw] not in found:
             try:

@@ -6,6 +6,7 @@ whatever came before it, and the sets' differences give each figure's sampling e
 
 import graphlib
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,14 +14,10 @@ import numpy as np
 from engine import expressions
 from engine.arrays import Floats
 from engine.continuous.points import sobol_bits, to_scores
-from engine.expressions import DISTRIBUTIONS, FormulaError
+from engine.expressions import DISTRIBUTIONS, Calculator, FormulaError
 from engine.expressions.calculator import apply
-from engine.expressions.sums import Summer, constant
-from engine.expressions.syntax import Draw
 from engine.expressions.tape import Step
-from engine.factors import Factor
-from engine.limits import MAX_TABLE_ENTRIES
-from engine.model import calculated, parameters
+from engine.model import calculated, graph, parameters
 from engine.model.diagram import Diagram
 from engine.model.parameters import Parameter
 from engine.model.problem import Problem, Unsolvable
@@ -28,7 +25,7 @@ from engine.wording import quoted_list
 
 SETS = 16
 _POWER = 12  # each set is shifted afresh after 2 to this power of draws
-_DRAW = ("draw",)
+_CREDIBLE = 6.0  # score; what lies beyond has a chance under one in a billion
 
 
 class Sampler:
@@ -55,7 +52,20 @@ class Sampler:
         for name in order:
             if name in self.rows or not self.varying.keys().isdisjoint(needs.get(name, ())):
                 self.varying[name] = None
+        needed = {*self.names, *graph.reachable(self.names, {n: needs.get(n, ()) for n in order})}
+        self._calculated = [name for name in self.varying if name in needed]
         self._mixed, self._mixing = self._correlating()
+
+    @cached_property
+    def probes(self) -> tuple[Floats, Floats]:
+        """The scores and values of draws in which each score in turn goes to either extreme.
+
+        An ordinary draw comes last.
+        """
+        extremes = np.kron(np.eye(self.dimensions), [-_CREDIBLE, _CREDIBLE])
+        ordinary = np.random.default_rng(0).uniform(-1, 1, (self.dimensions, 1))
+        scores = np.hstack([extremes, ordinary])
+        return scores, self.values(scores)
 
     def scores(self, start: int, count: int, seed: int) -> Floats:
         """[dimension, draw]: independent standard normals."""
@@ -73,24 +83,25 @@ class Sampler:
     @np.errstate(all="ignore")
     def values(self, scores: Floats) -> Floats:
         """[parameter, draw], in the order of ``names``."""
-        scores, found = scores.copy(), dict[str, Floats]()
-        scores[self._mixed] = np.einsum("ij,jk->ik", self._mixing, scores[self._mixed])
-        for name in self.varying:
+        mixed = np.einsum("ij,jk->ik", self._mixing, scores[self._mixed])
+        rows = dict(enumerate(scores)) | dict(zip(self._mixed, mixed, strict=True))
+        known, found = self._diagram.assumptions, dict[str, Floats]()
+        for name in self._calculated:
             expression = expressions.parse(self._formulas[name])
-            own = enumerate(self.rows.get(name, ()))
-            inputs: dict[object, object] = {Draw(n): [Factor(_DRAW, scores[row])] for n, row in own}
-            for reference in expression.references:  # its own name stands for its value
-                value = calculated.assumption(self._diagram.assumptions, reference)
-                if reference.name in found:
-                    inputs[reference] = [Factor(_DRAW, found[reference.name])]
-                else:
-                    inputs[reference] = value if reference.is_series else [constant(value)]  # type: ignore[arg-type]
-            summer = Summer(MAX_TABLE_ENTRIES, step=_complaining(name))
-            total = summer.total(summer.evaluate(expression, inputs))
-            found[name] = np.broadcast_to(total.values, scores.shape[1])
+            # Its own name stands for its value.
+            inputs = [
+                found[each.name] if each.name in found else calculated.assumption(known, each)
+                for each in expression.references
+            ]
+            draws = [rows[row] for row in self.rows.get(name, ())]
+            found[name] = Calculator()(expression, inputs, draws=draws)
             if name in self.rows and np.isnan(found[name]).any():
+                Calculator(step=_complaining(name))(expression, inputs, draws=draws)
                 raise _fault(name, calculated.no_value(expression))
-        return np.array([found[name] for name in self.names])
+        values = np.empty((len(self.names), scores.shape[1]))
+        for row, name in enumerate(self.names):
+            values[row] = found[name]
+        return values
 
     def _parsed(self, parameter: Parameter) -> expressions.Expression:
         known = self._diagram.assumptions
