@@ -59,6 +59,17 @@ class Expression:
     draws: int = 0
 
     @property
+    def form(self) -> object:
+        """Equal for formulas that differ only in their numbers and names."""
+
+        def of(term: Term) -> object:
+            if isinstance(term, Call):
+                return term.function, *map(of, term.arguments)
+            return self.references.index(term) if isinstance(term, Reference) else repr(term)
+
+        return of(self.tree)
+
+    @property
     def is_product(self) -> bool:
         """Whether it can follow a minus sign without brackets."""
         tree = self.tree

@@ -1,26 +1,23 @@
 """Filling a table from its formulas. A cell's own formula wins over that of the whole table."""
 
 import math
-import weakref
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 import numpy as np
 
 from engine import expressions
-from engine.arrays import Array, Bools, Floats, Ints
+from engine.arrays import Bools, Floats, Ints
 from engine.expressions import Calculator, FormulaError, Reference
 from engine.expressions.calculator import apply
 from engine.expressions.tokens import REMAINDER
 from engine.factors import Factor
 from engine.limits import MAX_FORMULA_WORK
+from engine.model.cell_groups import ArrayMemo, Family, families, grouped
 from engine.model.diagram import Diagram
 from engine.model.node import Kind, Node
 from engine.model.scope import UNKNOWN, Scope
 
 _ROUNDING = 1e-12  # by which a calculated probability may miss the range 0 to 1
-T = TypeVar("T")
 
 
 def formula_at(node: Node, cell: tuple[int, ...]) -> str:
@@ -30,12 +27,12 @@ def formula_at(node: Node, cell: tuple[int, ...]) -> str:
 
 def table_references(node: Node) -> frozenset[Reference]:
     found = expressions.references(node.formula)
-    return found if node.cell_formulas is None else found | _grouped(node.cell_formulas).references
+    return found if node.cell_formulas is None else found | grouped(node.cell_formulas).references
 
 
 def table_names(node: Node) -> tuple[str, ...]:
     texts, names = node.cell_formulas, expressions.names(node.formula)
-    return names if texts is None else names + _grouped(texts).names
+    return names if texts is None else names + grouped(texts).names
 
 
 def calculated(diagram: Diagram, node: Node) -> Node:
@@ -45,7 +42,7 @@ def calculated(diagram: Diagram, node: Node) -> Node:
         node.kind,
         [name for name in table_names(node) if diagram.is_built_in(name, node)],
         node.formula,
-        None if texts is None else _grouped(texts),
+        None if texts is None else grouped(texts),
         [(axis.name, axis.states, axis.state_values) for axis in axes],
         {name: diagram.assumptions.get(name) for name in table_names(node)},
     )
@@ -57,56 +54,7 @@ def calculated(diagram: Diagram, node: Node) -> Node:
     return node
 
 
-class _ArrayMemo(Generic[T]):
-    """A fact about each of some read-only arrays, forgotten with the array."""
-
-    def __init__(self) -> None:
-        self._facts: dict[int, tuple[weakref.ref[Array], T]] = {}
-
-    def get(self, array: Array) -> T | None:
-        entry = self._facts.get(id(array))
-        return None if entry is None else entry[1]
-
-    def set(self, array: Array, fact: T) -> T:
-        key, facts = id(array), self._facts
-        facts[key] = weakref.ref(array, lambda _: facts.pop(key, None)), fact
-        return fact
-
-
-@dataclass(frozen=True, eq=False)
-class _Groups:
-    patterns: dict[str, tuple[Ints, Floats]]  # each one's flat indices, and numbers[i, cell]
-    references: frozenset[Reference]
-    names: tuple[str, ...]
-
-
-_groups = _ArrayMemo[_Groups]()
-_calculated_from = _ArrayMemo[object]()  # the inputs with which a table is known to agree
-
-
-def _grouped(cell_formulas: Array) -> _Groups:
-    if known := _groups.get(cell_formulas):
-        return known
-    flat = cell_formulas.ravel()
-    filled = np.flatnonzero(flat)
-    texts = flat[filled].tolist()
-    codes = {text: code for code, text in enumerate(dict.fromkeys(texts))}
-    kinds: dict[str, list[tuple[float, ...]]] = {}
-    patterns: dict[str, int] = {}
-    places = []  # for each distinct text, its pattern's number and its row there
-    for pattern, numbers in map(expressions.pattern, codes):
-        rows = kinds.setdefault(pattern, [])
-        places.append((patterns.setdefault(pattern, len(patterns)), len(rows)))
-        rows.append(numbers)
-    coded = np.fromiter(map(codes.__getitem__, texts), np.int64, len(texts))
-    kind, row = np.array(places, dtype=np.int64).reshape(-1, 2)[coded].T
-    members = np.split(np.argsort(kind, kind="stable"), np.cumsum(np.bincount(kind))[:-1])
-    batches = {
-        pattern: (filled[cells], np.array(rows)[row[cells]].T)
-        for (pattern, rows), cells in zip(kinds.items(), members, strict=False)
-    }
-    found = frozenset(each for pattern in batches for each in expressions.references(pattern))
-    return _groups.set(cell_formulas, _Groups(batches, found, tuple({each.name for each in found})))
+_calculated_from = ArrayMemo[object]()  # the inputs with which a table is known to agree
 
 
 class TableFormulas:
@@ -137,15 +85,13 @@ class TableFormulas:
         shape, sizes = node.cells.shape, tuple(outer.values())
 
         def numbers(
-            text: str, where: tuple[Ints, ...], count: int, constants: Floats | None = None
+            text: str, where: tuple[Ints, ...], count: int, family: Family | None = None
         ) -> Floats | float:
-            inner = len(shape) if constants is None else 1
+            inner = len(shape) if family is None else 1
             grids = np.indices(sizes + (1,) * inner, sparse=True) if outer else ()
             states = dict(zip((*self._axes, *outer), (*where, *grids), strict=False))
             try:
-                return self._checked(
-                    self._evaluate(text, states, count * math.prod(sizes), constants)
-                )
+                return self._checked(self._evaluate(text, states, count * math.prod(sizes), family))
             except FormulaError:
                 return math.nan
 
@@ -154,12 +100,13 @@ class TableFormulas:
         if node.formula:
             table[...] = numbers(node.formula, np.indices(shape, sparse=True), node.cells.size)
         rest = self._remainders()
-        for text, (cells, constants) in self._patterns().items():
+        for family in families(self._patterns(), self._scope):
+            text, cells = family.text, family.cells
             where = np.unravel_index(cells, shape) if len(shape) > 1 else (cells,) * len(shape)
             found = (
                 0
                 if text == REMAINDER and node.states
-                else numbers(text, where, len(cells), constants)
+                else numbers(text, where, family.largest, family)
             )
             table.reshape(*sizes, -1)[..., cells] = found
         if rest is not None:
@@ -223,7 +170,7 @@ class TableFormulas:
 
     def _patterns(self) -> dict[str, tuple[Ints, Floats]]:
         texts = self._node.cell_formulas
-        return {} if texts is None else _grouped(texts).patterns
+        return {} if texts is None else grouped(texts).patterns
 
     def _varies(self, text: str) -> bool:
         try:
@@ -236,7 +183,7 @@ class TableFormulas:
         text: str,
         states: Mapping[str, Ints | int],
         count: int,
-        constants: Floats | None = None,
+        family: Family | None = None,
     ) -> Floats:
         expression = expressions.parse(text)
         if expression.operations * count > MAX_FORMULA_WORK:
@@ -250,7 +197,10 @@ class TableFormulas:
             else value
             for value in values
         ]
-        return Calculator()(expression, inputs, constants)
+        if family is None:
+            return Calculator()(expression, inputs)
+        inputs = [family.parameters.get(place, each) for place, each in enumerate(inputs)]
+        return Calculator()(expression, inputs, family.constants)
 
     def _checked(self, values: Floats) -> Floats:
         if self._node.kind is Kind.UTILITY:

@@ -7,6 +7,7 @@ tape gives each tag's value in every draw. An ordinary lowering of one draw must
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -74,9 +75,8 @@ class Batched:
             self.unrolled, self.lowered = lower(tagged)
             tables, weights = _plain_tables(self.lowered)
             worth = [refreshed(each.weight or 0.0, tagged.assumptions) for each in diagram.criteria]
-            for node, weight in weights.items():
-                if tape.places(weight):
-                    tables[node], weights[node] = tape.apply("*", (tables[node], weight)), 1.0
+            for node in list(compress(weights, tape.places(list(weights.values())))):
+                tables[node], weights[node] = tape.apply("*", (tables[node], weights[node])), 1.0
             self.network, self.weights = self.lowered.network, weights
             self.cells = _cells(tape, tables)
             columns = _uncertain_columns(tape, [tables[n] for n in tables if n not in weights])
