@@ -18,6 +18,7 @@ from engine.model.parameter_edits import update_parameter
 from meugui.resources import EXAMPLES
 from tests.support import examples, markov, uncertain
 
+OPENMARKOV = SHARED.parent / "cases" / "openmarkov"
 DRAWS, PRICE, PERIODS = 10_000, 10_000.0, 20
 # The file's numbers, with the states in the order A, B, C, dead.
 COUNTS = [[1251, 350, 116, 17], [731, 512, 15], [1312, 437]]
@@ -92,7 +93,7 @@ def by_heormodel() -> float:
 
 
 def beside_others() -> None:
-    diagram = engine.load(SHARED.parent / "cases" / "openmarkov" / "MID-dmhee-4.7.pgmx")
+    diagram = engine.load(OPENMARKOV / "MID-dmhee-4.7.pgmx")
     priced = tuple(
         each if each.minimise else replace(each, weight=PRICE) for each in diagram.criteria
     )
@@ -142,6 +143,10 @@ def many_parameters(count: int = 200) -> Diagram:
     return Diagram.of(decision("Act", ["yes", "no"]), *gains, parameters=parameters)
 
 
+def held(diagram: Diagram) -> Diagram:
+    return diagram.with_nodes(*(diagram[n].updated(same_policy=True) for n in diagram.decisions))
+
+
 def shapes() -> None:
     print("\n| model | draws | s | peak so far, MB |\n|---|--:|--:|--:|")
     for name, (diagram, draws) in {
@@ -163,6 +168,11 @@ def shapes() -> None:
             DRAWS,
         ),
         "10/50/90 quantities": (with_spread(engine.load(EXAMPLES / "drug_estimates.meu")), DRAWS),
+        "one policy for 20 periods": (
+            held(engine.load(EXAMPLES / "machine_replacement.meu")),
+            DRAWS,
+        ),
+        "cochlear implants": (engine.load(OPENMARKOV / "MID-Cochlear.pgmx"), 1000),
         "HIV": (uncertain.hiv(), 1_000_000),
     }.items():
         start = time.perf_counter()

@@ -82,7 +82,7 @@ class Tape:
             for settled, outcome in self._shortcuts(function, columns, ~is_tag):
                 result, pending = np.where(pending & settled, outcome, result), pending & ~settled
         series = tuple(id(each) for each in operands if hasattr(each, "keys"))
-        cells = pending.nonzero()[0]
+        cells = np.flatnonzero(pending)
         rows = columns.take(cells, 1).view(np.int64).T.tolist()
         keys = [(function, *series, *row) for row in rows]
         fresh: dict[tuple[bool, ...], dict[tuple[object, ...], int]] = {}  # by which are tags

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from engine.expressions.calculator import apply
 from engine.lowering.lowered import Lowered
 from engine.model import noisy
 from engine.model.builders import chance
@@ -41,7 +42,8 @@ def lower_noisy_nodes(lowered: Lowered) -> Lowered:
 def _chain(node: Node, diagram: Diagram, names: FreshNames) -> Iterator[Node]:
     """The links, ending with the node itself."""
     definition = noisy.definition_of(node)
-    rows = node.cells / node.cells.sum(-1, keepdims=True)  # as the solver reads 0.333 three times
+    # As the solver reads 0.333 three times.
+    rows = apply("/", (node.cells, apply("sum", list(node.cells.T))[:, None]))
     table = rows[-1]  # the leak, which the first link takes in too
     parents: tuple[str, ...] = ()
     for place, cause in enumerate(node.parents):

@@ -1,10 +1,12 @@
 """The rows of a noisy-MAX node: adding and moving causes, and the table that they stand for."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 
 from engine.arrays import Array, Floats
+from engine.expressions.calculator import apply
 from engine.factors import Factor
 from engine.model.definitions import NoisyMax
 from engine.model.node import Node
@@ -56,7 +58,8 @@ def with_cause_states(node: Node, parent: str, sources: Sequence[int | None]) ->
 def at_most(distributions: Floats, strongest: str) -> Floats:
     """For each state, the chance of one that is no stronger. These multiply over the causes."""
     upwards = slice(None, None, -1 if strongest == "first" else 1)
-    return distributions[..., upwards].cumsum(-1)[..., upwards]
+    sums = accumulate(np.moveaxis(distributions, -1, 0)[upwards], lambda *both: apply("+", both))
+    return np.stack(list(sums)[upwards], -1)
 
 
 def exactly(cumulative: Floats, strongest: str) -> Floats:
@@ -73,7 +76,8 @@ def stronger(first: Floats, second: Floats, strongest: str) -> Floats:
     first_at_most, second_at_most = at_most(first, strongest), at_most(second, strongest)
     weaker = np.roll(first_at_most, -1 if strongest == "first" else 1, -1)
     weaker[..., -1 if strongest == "first" else 0] = 0
-    return first * second_at_most + weaker * second
+    ways = apply("*", (first, second_at_most)), apply("*", (weaker, second))
+    return np.asarray(apply("+", ways))
 
 
 def full_table(node: Node) -> Floats:

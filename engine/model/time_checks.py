@@ -9,6 +9,7 @@ import numpy as np
 from engine import expressions
 from engine.arrays import Floats
 from engine.expressions import Calculator, FormulaError
+from engine.expressions.calculator import apply
 from engine.model import calculated, graph
 from engine.model.diagram import Diagram
 from engine.model.edits import exists_in
@@ -49,8 +50,9 @@ def discount_factors(diagram: Diagram, utility: str) -> Floats:
     time = diagram.time
     assert time is not None
     rate = (diagram.criterion_of(utility) or time).discount
-    with np.errstate(over="ignore"):
-        return np.asarray((1.0 + rate) ** (-time.length * np.arange(time.periods + 1)))
+    with np.errstate(all="ignore"):
+        growth = apply("max", (apply("+", (1.0, rate)), 0.0))  # so that a rate below −1 fails
+        return np.asarray(apply("^", (growth, -time.length * np.arange(time.periods + 1))))
 
 
 def after_the_frame(diagram: Diagram) -> set[str]:

@@ -63,7 +63,7 @@ class _Table:
     @classmethod
     def of_policy(cls, options: Array, count: int) -> "_Table":
         table = np.moveaxis(one_hot(options, count), -1, -2)
-        return cls(FlatTable.of(table), table.any(-1))
+        return cls(FlatTable.of(table), np.asarray(table.any(-1)))
 
     def in_batch(self, batch: Batch, is_chance: bool) -> FlatTable:
         if self.cells is None:

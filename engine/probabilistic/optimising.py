@@ -4,25 +4,28 @@ The draw becomes a node of the network. If the decisions see it, one solve optim
 they do not, it finds the one strategy with the best mean.
 """
 
-import math
 from dataclasses import replace
 from functools import cached_property
-from itertools import product
 
 import numpy as np
 
-from engine.arrays import Floats, aligned
+from engine.arrays import Floats, aligned, varying
 from engine.compiler import relevance
 from engine.compiler.network import Network
+from engine.errors import TooLarge
 from engine.lowering.draws.batching import Batch, Batched
+from engine.lowering.policies import nearest_strategy
+from engine.lowering.unrolling.policies import for_each_period
+from engine.model.policy import Policies
 from engine.options import Options
 from engine.probabilistic.following import Choices, Follower, Plain
+from engine.probabilistic.listing import held_strategies, plain_strategies
 from engine.probabilistic.products import Products
 from engine.solvers.monitor import Monitor
 from engine.solvers.run import Clock
 from engine.solvers.solver import NetworkSolver
 
-_MOST_TRIED = 12  # 2 to this power of strategies
+_MOST_HELD_STEPS = 2**18  # nodes, over all the strategies
 _SEARCH_WORK = 1e6  # entries that take as long as a search of one small draw
 
 
@@ -32,18 +35,37 @@ class Optimiser:
         self._solver, self.needs = NetworkSolver(), relevance.analyse(batched.network)
         self._products = Products()
 
+        self._is_held = any(n.same_policy and n.has_choice for n in batched.unrolled.source)
+        self.is_soluble = self.needs.soluble and not self._is_held
+
     def follower(self, strategy: Plain) -> Follower:
         return Follower(self._batched, strategy, self._products)
 
-    def for_each(self, batch: Batch, prices: Floats) -> tuple[Plain, int]:
-        """With the number of draws whose strategy is not proved the best."""
-        if self.needs.soluble:
+    def plain(self, policies: Policies) -> Plain:
+        batched, strategy = self._batched, {}
+        # A held policy acts on what it sees even in periods where that is of no use.
+        network = batched.network if self._is_held else self.needs.applied_to(batched.network)
+        if batched.unrolled.source.repeats:
+            policies = for_each_period(batched.unrolled, policies)
+        for node, options in nearest_strategy(batched.lowered, policies, network).items():
+            used, slim = varying(options)
+            parents = tuple(network.parents[node][axis] for axis in used)
+            strategy[node] = Choices(parents, slim[..., None])
+        return strategy
+
+    def optima(self, batch: Batch, prices: Floats) -> tuple[Floats, Floats, int]:
+        """Each draw's best total and its criteria, and the number of draws that are not proved."""
+        if self.every_strategy:
+            return *self._by_trying_all(batch, prices), 0
+        strategy, unproved = self._for_each(batch, prices)
+        return *self.follower(strategy).outcomes(batch, prices), unproved
+
+    def _for_each(self, batch: Batch, prices: Floats) -> tuple[Plain, int]:
+        if self.is_soluble:
             strategy, proved = self._solved(
                 self._network(batch, prices, seen=True), self.needs.requisite
             )
             return strategy, 0 if proved else len(batch)
-        if self.every_strategy:
-            return self._by_trying_all(batch, prices), 0
         # A search over all the draws together would prove nothing, so each has its own.
         prices, found = np.broadcast_to(prices, (len(prices), len(batch))), []
         for draw in range(len(batch)):
@@ -59,41 +81,30 @@ class Optimiser:
 
     @cached_property
     def every_strategy(self) -> list[Follower]:
-        """Of a diagram that is not soluble, if following them all is quicker than a search."""
-        network, axes = self._batched.network, self.needs.requisite
-        shapes = [(*network.shape(parents), 1) for parents in axes.values()]
-        rows = [
-            (network.sizes[node], math.prod(shape))
-            for node, shape in zip(axes, shapes, strict=True)
-        ]
-        if self.needs.soluble or sum(count * math.log2(size) for size, count in rows) > _MOST_TRIED:
-            return []
-        policies = (
-            [
-                Choices(parents, np.reshape(each, shape))
-                for each in product(range(size), repeat=count)
-            ]
-            for parents, shape, (size, count) in zip(axes.values(), shapes, rows, strict=True)
-        )
-        strategies = [dict(zip(axes, each, strict=True)) for each in product(*policies)]
-        if self.follower(strategies[0]).work * len(strategies) > _SEARCH_WORK:
-            return []
-        return list(map(self.follower, strategies))
+        """Of a diagram that is not soluble, if following them all is quicker than a search.
 
-    def _by_trying_all(self, batch: Batch, prices: Floats) -> Plain:
-        best, winners = np.full(len(batch), -np.inf), np.zeros(len(batch), np.int64)
-        for number, follower in enumerate(self.every_strategy):
+        Raises ``TooLarge`` if policies are held, and too many: the solver cannot hold them.
+        """
+        if self._is_held:
+            held = held_strategies(self._batched.unrolled)
+            if not 0 < len(held) * len(self._batched.cells) <= _MOST_HELD_STEPS:
+                raise TooLarge("There are too many policies to try them all in each draw.")
+            return [self.follower(self.plain(each)) for each in held]
+        found = (
+            [] if self.is_soluble else plain_strategies(self._batched.network, self.needs.requisite)
+        )
+        if found and self.follower(found[0]).work * len(found) > _SEARCH_WORK:
+            return []
+        return list(map(self.follower, found))
+
+    def _by_trying_all(self, batch: Batch, prices: Floats) -> tuple[Floats, Floats]:
+        first, *others = self.every_strategy
+        best, criteria = first.outcomes(batch, prices)
+        for follower in others:
             self._monitor.raise_if_stopped()
-            totals = follower.outcomes(batch, prices)[0]
-            winners[totals > best], best = number, np.maximum(best, totals)
-        used, winners = np.unique(winners, return_inverse=True)
-        chosen = [self.every_strategy[number].strategy for number in used]
-        return {
-            node: Choices(
-                parents, np.concatenate([each[node].options for each in chosen], -1)[..., winners]
-            )
-            for node, parents in self.needs.requisite.items()
-        }
+            totals, own = follower.outcomes(batch, prices)
+            best, criteria = np.maximum(best, totals), np.where(totals > best, own, criteria)
+        return best, criteria
 
     def can_learn(self, batch: Batch, prices: Floats) -> bool:
         """Whether a decision sees something that matters only as it tells of the parameters."""

@@ -92,7 +92,7 @@ class _Run:
         if tables is None:
             unrolled_and_lowered(diagram)  # its own problems come first
         check_ranges(diagram, sampler, tables, unrolled_and_lowered)
-        if tables is None or any(node.same_policy and node.has_choice for node in diagram):
+        if tables is None:
             return self.looping()
         return Batching(diagram, sampler, self._options, self._monitor, tables)
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, varying
+from engine.arrays import Floats
 from engine.deadline import Deadline
 from engine.errors import TooLarge
 from engine.lift.solution import Solution
@@ -16,15 +16,13 @@ from engine.lowering import unrolled_and_lowered
 from engine.lowering.draws.batching import Batched
 from engine.lowering.draws.faults import blamed, check_draw
 from engine.lowering.draws.sampling import Sampler
-from engine.lowering.policies import nearest_strategy
-from engine.lowering.unrolling.policies import for_each_period
 from engine.model.diagram import Diagram
 from engine.model.formulas import set_parameters
 from engine.model.policy import Policies
 from engine.model.problem import Unsolvable
 from engine.options import Options
 from engine.pipeline import Solver
-from engine.probabilistic.following import Choices, Follower
+from engine.probabilistic.following import Follower
 from engine.probabilistic.optimising import Optimiser
 from engine.solvers.monitor import Monitor
 
@@ -145,9 +143,7 @@ class Batching(Looping):
         if tried := self._optimiser.every_strategy if not self.exhaustive else []:
             most = min(most, max(1024, _BATCH_WORK // (len(tried) * tried[0].work + 1)))
         elif not self.exhaustive:
-            most = min(
-                most, _SOLVED_ENTRIES // self._entries if self._optimiser.needs.soluble else 16
-            )
+            most = min(most, _SOLVED_ENTRIES // self._entries if self._optimiser.is_soluble else 16)
         return max(1, int(most))
 
     @property
@@ -162,17 +158,7 @@ class Batching(Looping):
         return not self._batched.has_gaps(parameters)
 
     def add(self, policies: Policies) -> None:
-        batched = self._batched
-        network = self._optimiser.needs.applied_to(batched.network)
-        if self._diagram.repeats:
-            policies = for_each_period(batched.unrolled, policies)
-        strategy = {}
-        for node, options in nearest_strategy(batched.lowered, policies, network).items():
-            used, slim = varying(options)
-            strategy[node] = Choices(
-                tuple(network.parents[node][axis] for axis in used), slim[..., None]
-            )
-        self._followers.append(self._optimiser.follower(strategy))
+        self._followers.append(self._optimiser.follower(self._optimiser.plain(policies)))
 
     def newest(self, parameters: Floats) -> Floats:
         batch = self._batched.batch(parameters)[0]
@@ -213,13 +199,12 @@ class Batching(Looping):
         totals, criteria = (np.array(each) for each in zip(*found, strict=True))
         if self.exhaustive:
             return Valued(totals, criteria, totals.max(0), criteria[:0])
-        optima, unproved = [], 0
-        for own in (prices, *self.other_prices * self._optimiser.needs.soluble):
-            strategy, count = self._optimiser.for_each(batch, own)
-            optima.append(self._optimiser.follower(strategy).outcomes(batch, own))
-            unproved = max(unproved, count)
-        best = np.maximum(optima[0][0], totals.max(0))
-        return Valued(totals, criteria, best, np.array([each for _, each in optima]), unproved)
+        every_price = (prices, *self.other_prices * self._optimiser.is_soluble)
+        best, optima, unproved = zip(
+            *(self._optimiser.optima(batch, each) for each in every_price), strict=True
+        )
+        top = np.maximum(best[0], totals.max(0))
+        return Valued(totals, criteria, top, np.array(optima), max(unproved))
 
 
 class NeedsLooping(Exception):

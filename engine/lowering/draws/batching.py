@@ -26,6 +26,7 @@ from engine.lowering.unrolling.unrolled import Unrolled
 from engine.model import formulas, graph
 from engine.model.calculated import refreshed
 from engine.model.continuity import is_continuous
+from engine.model.definitions import NoisyMax
 from engine.model.diagram import Diagram
 from engine.model.node import Node
 from engine.model.validation import SUM_TOLERANCE
@@ -79,7 +80,9 @@ class Batched:
                 tables[node], weights[node] = tape.apply("*", (tables[node], weights[node])), 1.0
             self.network, self.weights = self.lowered.network, weights
             self.cells = _cells(tape, tables)
-            columns = _uncertain_columns(tape, [tables[n] for n in tables if n not in weights])
+            noisy = [n.cells for n in self.lowered.diagram if isinstance(n.definition, NoisyMax)]
+            chances = [tables[node] for node in tables if node not in weights]
+            columns = _uncertain_columns(tape, noisy + chances)
             sums = [reduce(lambda a, b: tape.apply("+", (a, b)), each.T) for each in columns]
         self.catches_errors = tape.catches_errors
         self._tape, self._sums = tape, _places_in(tape, sums)

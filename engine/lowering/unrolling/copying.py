@@ -11,6 +11,7 @@ from engine.arrays import Floats
 from engine.copies import altered, altered_many
 from engine.errors import TooLarge
 from engine.expressions import Reference, written
+from engine.expressions.calculator import apply
 from engine.limits import MAX_NODES
 from engine.lowering.unrolling.counters import Counted, with_counters
 from engine.lowering.unrolling.memory import with_remembered_counts
@@ -91,12 +92,13 @@ class _Copier:
     def _helper_names(self) -> Iterator[str]:
         return (name for helper in self._helpers for name in self._named(helper))
 
+    @np.errstate(all="ignore")
     def _scale(self, node: Node) -> Floats:
         """What a utility's table is multiplied by in each period."""
         diagram = self._diagram
         scale = discount_factors(diagram, node.name)
         if node.repeats:
-            scale = scale * self._phases.weights[node.name]
+            scale = apply("*", (scale, self._phases.weights[node.name]))
         else:
             scale = scale[[-1 if node.name in self._phases.after else 0] * len(scale)]
         if diagram.combination == "product" and not np.isin(scale, (0, 1)).all():
@@ -104,7 +106,8 @@ class _Copier:
                 "Multiplied utilities cannot be discounted, or have weights other than 0 and 1."
             )
             raise Unsolvable([Problem(node.name, f"{message} Change those of {named(node)}.")])
-        scale = scale * (diagram.worth_of(node.name) if self._priced else 1)
+        if self._priced:
+            scale = apply("*", (scale, diagram.worth_of(node.name)))
         if not (np.abs(scale) <= LARGEST_WEIGHT).all():
             message = f"Discounting makes {named(node)} too large. Bring the rate nearer to 0."
             raise Unsolvable([Problem(node.name, message)])
@@ -227,7 +230,8 @@ class _Copier:
                 changes["name"] = self._named(node.name)[period]
                 changes["title"] = node.title and in_period(node.title, period)
             if node.name in self._scales:
-                changes["weight"] = node.weight * float(self._scales[node.name][period])
+                scale = self._scales[node.name][period]
+                changes["weight"] = float(apply("*", (node.weight, scale)))
             if self._priced:
                 changes["criterion"] = ""
             made.append(altered(copy, **changes))

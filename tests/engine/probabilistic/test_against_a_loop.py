@@ -118,6 +118,12 @@ def machine(**details):
     return replace(diagram, nodes=(*diagram.nodes[:3], outlay), parameters=(price,))
 
 
+def insured_machine():
+    held = machine(same_policy=True)
+    cover = decision("Insure", ["yes", "no"]), utility("Gain", ["price - 150", 0], ["Insure"])
+    return replace(held, nodes=(*cover, *held), decision_order=("Insure", "Action"))
+
+
 def bet(*nodes, **settings):
     call = decision("Bet", ["yes", "no"], ["X"])
     coin = chance("X", ["1", "3"], ["p", "#"])
@@ -142,24 +148,29 @@ BATCHED = {
         utility("V", ["q", 1], ["X"]),
         combination="product",
     ),
-}
-LOOPED = {
     "held policy": lambda: machine(same_policy=True),
     "discount": lambda: replace(m := machine(), time=replace(m.time, discount="price / 1000")),
+    "noisy": lambda: bet(
+        engine.noisy_or("Y", ["1", "0"], {"X": ["p", "q"]}), utility("V", [1, 0], ["Y"])
+    ),
+    "held policy with a condition": lambda: machine(
+        same_policy=True, available={"keep": 'Machine <> "broken" or period < 2'}
+    ),
+    "held policy after a choice": insured_machine,
+}
+LOOPED = {
     "condition": lambda: bet(decision("Bet", ["yes", "no"], ["X"], available={"yes": "X > 6 * p"})),
     "seen calculation": lambda: bet(quantity("S", "X > c"), decision("Bet", ["yes", "no"], ["S"])),
     "risk tolerance": lambda: bet(risk_tolerance="w"),
     "free order": lambda: bet(decision("Other", ["a", "b"]), free_order=True),
-    "noisy": lambda: bet(
-        engine.noisy_or("Y", ["1", "0"], {"X": ["p", "q"]}), utility("V", [1, 0], ["Y"])
-    ),
 }
 
 
 @pytest.mark.parametrize("name", BATCHED | LOOPED)
-def test_each_construct(name):
+def test_each_construct(name, monkeypatch):
+    if name in BATCHED:
+        monkeypatch.delattr(running._Run, "looping")
     diagram = engine.recalculate((BATCHED | LOOPED)[name]())
-    assert name in LOOPED or is_batched(diagram)
     compare(diagram, 5)
 
 
@@ -194,6 +205,12 @@ def test_a_discount_that_is_usually_zero_is_not_lost():
     diagram = machine()
     rare = replace(diagram.time, discount="0.5 * (price > 280)")
     compare(engine.recalculate(replace(diagram, time=rare)), 16)
+
+
+def test_a_noisy_row_that_a_draw_spoils_names_its_parameter():
+    noisy = engine.noisy_or("Y", ["1", "0"], {"X": ["c / 4", 0]})
+    with pytest.raises(engine.ModelError, match="“c” is"):
+        engine.uncertainty(bet(noisy, utility("V", [1, 0], ["Y"])))
 
 
 def test_a_ruinous_strategy_does_not_overflow():
