@@ -47,6 +47,7 @@ from .lowering import unroll as unroll
 from .model import edits as edits
 from .model import parameter_edits as parameter_edits
 from .model import state_edits as state_edits
+from .model import submodel_edits as submodel_edits
 from .model.builders import chance as chance
 from .model.builders import decision as decision
 from .model.builders import noisy_max as noisy_max
@@ -66,6 +67,7 @@ from .model.parameters import Series as Series
 from .model.policy import Policy as Policy
 from .model.problem import Problem as Problem
 from .model.problem import Unsolvable as Unsolvable
+from .model.submodels import Submodel as Submodel
 from .model.time import Time as Time
 from .model.total import total_of as total_of
 from .narration.study import Study as Study

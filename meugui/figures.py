@@ -57,14 +57,14 @@ class Figure(NamedTuple):
 def figure(node: Node, beliefs: bool = False, continuous: bool = False) -> Figure:
     """The node as drawn, with or without room for its belief bars, density or mean."""
     if node.kind is Kind.UTILITY:
-        return _plain(node.label, node.kind, "$000.0M" if beliefs else None)
+        return _plain(node.own_label, node.kind, "$000.0M" if beliefs else None)
     if beliefs and node.states:
-        return _card(node.label, node.kind, node.states, bool(node.when), node.repeats)
+        return _card(node.own_label, node.kind, node.states, bool(node.when), node.repeats)
     if beliefs and (continuous or node.repeats):
-        return _framed(node.label, node.kind, _DENSITY_WIDTH, _DENSITY_ROWS)
+        return _framed(node.own_label, node.kind, _DENSITY_WIDTH, _DENSITY_ROWS)
     if node.between and node.finding is None:
-        return _plain(node.label, node.kind, ends_text(node))
-    return _plain(node.label, node.kind, evidence_text(node) or ("000.0M" if beliefs else None))
+        return _plain(node.own_label, node.kind, ends_text(node))
+    return _plain(node.own_label, node.kind, evidence_text(node) or ("000.0M" if beliefs else None))
 
 
 def evidence_text(node: Node) -> str:
@@ -105,7 +105,16 @@ def note_figure(text: str) -> Figure:
     return Figure(width + 2 * NOTE_PADDING, height, RECTANGLE, tuple(lines), width, 0)
 
 
-AS_DRAWN = Sizes(room, lambda text: note_figure(text)[:2])  # for ``engine.layout``
+@lru_cache(maxsize=1024)
+def submodel_figure(name: str) -> Figure:
+    """The box of a collapsed one: its name, and a line about what it holds."""
+    lines, width = _label_lines(name, 132)
+    width = max(1.1 * width, 100)  # it is bold
+    return Figure(width + 28, (len(lines) + 1) * LINE_HEIGHT + 30, RECTANGLE, lines, width, 0)
+
+
+# For ``engine.layout``.
+AS_DRAWN = Sizes(room, lambda text: note_figure(text)[:2], lambda name: submodel_figure(name)[:2])
 
 
 def text_width(text: str, size: int = FONT_SIZE) -> float:

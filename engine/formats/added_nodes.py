@@ -20,9 +20,9 @@ class Added:
         name = self._names.fresh(f"{owner.name} ({role})")
         title = owner.title and f"{owner.title} ({role})"
         position = owner.position and self._free_place(*owner.position)
-        return self._drafts.add(
-            Draft(name, Kind.CHANCE, repeats=owner.repeats, title=title, position=position)
-        )
+        new = Draft(name, Kind.CHANCE, repeats=owner.repeats, title=title, position=position)
+        new.submodel = owner.submodel
+        return self._drafts.add(new)
 
     def _free_place(self, x: float, y: float) -> tuple[float, float]:
         for reach in range(1, 6):

@@ -21,6 +21,7 @@ from engine.model.diagram import Recall, TextNote
 from engine.model.node import Kind
 from engine.model.parameters import Parameter
 from engine.model.shapes import check_table_size
+from engine.model.submodels import Submodel
 from engine.wording import quoted_list
 
 EXTRAS = "meugui"  # the name of the user property that holds them
@@ -72,6 +73,7 @@ class Draft:
     title: str = ""
     note: str = ""
     position: tuple[float, float] | None = None
+    submodel: str = ""
     extras: str = ""
 
     @property
@@ -108,6 +110,7 @@ class Drafts:
     decision_order: Sequence[str] = ()  # if the file states one
     nodes: dict[str, Draft] = field(default_factory=dict)
     text_notes: list[TextNote] = field(default_factory=list)
+    submodels: list[Submodel] = field(default_factory=list)
     parameters: Sequence[Parameter] = ()
     origins: dict[str, str] = field(default_factory=dict)  # of the nodes that an export made
     _notices: dict[str, dict[str, None]] = field(default_factory=dict)

@@ -23,6 +23,7 @@ from engine.formats.export_lowering import (
 )
 from engine.formats.joint_tables import combine
 from engine.formats.recall_conversion import with_limited_recall, with_perfect_recall
+from engine.model import levels, submodel_edits
 from engine.model.builders import utility
 from engine.model.continuity import is_continuous
 from engine.model.definitions import NoisyMax
@@ -44,6 +45,7 @@ class Target:
     needs_every_row: bool = False
     has_weights: bool = False
     has_text_notes: bool = False
+    has_submodels: bool = False
     has_noisy_max: bool = False
     needs_positions: bool = False
 
@@ -57,8 +59,8 @@ def prepared(diagram: Diagram, target: Target) -> Drafts:
             f"{target.name} cannot hold a risk attitude, and the answer would change without it. "
             "Make the diagram risk-neutral, or save it as .meu."
         )
-    drafts = Drafts(title=diagram.title, note=diagram.note, text_notes=list(diagram.text_notes))
-    diagram = recalculate(diagram)
+    drafts = Drafts(title=diagram.title, note=diagram.note)
+    diagram = recalculate(_with_submodels_to_suit(diagram, drafts, target))
     if any(node.formula or node.cell_formulas is not None for node in diagram.definitions):
         drafts.notice("Formulas were replaced by their numbers.")
     if diagram.parameters:
@@ -82,10 +84,12 @@ def prepared(diagram: Diagram, target: Target) -> Drafts:
     diagram = without_asymmetry(diagram, drafts, target.name)
     diagram = _added_up(without_calculations(diagram, drafts), drafts)
     diagram = without_noisy_nodes(diagram, drafts, target.has_noisy_max)
-    if target.needs_positions and any(node.position is None for node in diagram):
+    places = [*(n.position for n in diagram), *(each.position for each in diagram.submodels)]
+    if target.needs_positions and None in places:
         from engine.layout import placed  # slow to import, and most diagrams are already drawn
 
         diagram = placed(diagram)
+    drafts.text_notes, drafts.submodels = list(diagram.text_notes), list(diagram.submodels)
     if target.perfect_recall:
         diagram, limited = with_perfect_recall(diagram, drafts, target.name)
     else:
@@ -97,6 +101,17 @@ def prepared(diagram: Diagram, target: Target) -> Drafts:
     for node in map(diagram.__getitem__, diagram.order) if target.perfect_recall else diagram:
         drafts.add(_draft(node, names, drafts, target))
     return drafts
+
+
+def _with_submodels_to_suit(diagram: Diagram, drafts: Drafts, target: Target) -> Diagram:
+    if diagram.submodels and not target.has_submodels:
+        from engine.layout.nesting import opened_out
+
+        drafts.notice("The submodels {} were opened out.", *(s.name for s in diagram.submodels))
+        return opened_out(diagram)
+    for each in reversed(levels.within(diagram, "").submodels):
+        diagram = submodel_edits.set_collapsed(diagram, each.name)
+    return diagram
 
 
 def identifier(name: str) -> str:
@@ -144,9 +159,10 @@ def _draft(node: Node, names: dict[str, str], drafts: Drafts, target: Target) ->
         weight=float(node.weight),
         strongest="first" if isinstance(node.definition, NoisyMax) else None,
         deterministic=node.deterministic,
-        title=node.label if extras.names and node.name.isprintable() else node.title,
+        title=node.own_label if extras.names and node.name.isprintable() else node.title,
         note=node.note,
         position=node.position,
+        submodel=node.submodel,
         extras=_json(extras),
     )
 
@@ -205,5 +221,7 @@ def _added_up(diagram: Diagram, drafts: Drafts) -> Diagram:
     drafts.notice("The product of {} became one table.", *(node.name for node in factors))
     others = [node for node in diagram if node.kind is not Kind.UTILITY]
     *_, name = distinct([*(node.name for node in others), "Product"])
-    product = utility(name, table, parents, position=factors[0].position)
+    product = utility(
+        name, table, parents, position=factors[0].position, submodel=factors[0].submodel
+    )
     return replace(diagram, nodes=(*others, product), combination="sum")

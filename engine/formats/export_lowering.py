@@ -119,7 +119,10 @@ def _remark_on_asymmetry(lowered: "Lowered", drafts: Drafts) -> None:
 def as_drawn(plain: Diagram, diagram: Diagram) -> Diagram:
     drawn = (node for node in diagram if node.name in plain)
     return plain.with_nodes(
-        *(plain[node.name].updated(position=node.position, note=node.note) for node in drawn)
+        *(
+            plain[node.name].updated(position=node.position, note=node.note, submodel=node.submodel)
+            for node in drawn
+        )
     )
 
 

@@ -45,6 +45,7 @@ def finish(drafts: Drafts) -> Imported:
         title=_one_line(drafts.title),
         note=drafts.note.strip(),
         units=drafts.units or extras.units,
+        submodels=tuple(drafts.submodels),
         text_notes=tuple(
             note for note in drafts.text_notes if note.text.strip() and on_canvas(note.position)
         ),
@@ -152,6 +153,7 @@ def _node(
         title="" if title in (draft.name, _one_line(name)) else title,
         note=draft.note.strip(),
         position=draft.position if on_canvas(draft.position) else None,
+        submodel=draft.submodel,
     )
 
 

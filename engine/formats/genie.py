@@ -42,6 +42,7 @@ _TARGET = Target(
     has_noisy_max=True,
     needs_positions=True,
     has_text_notes=True,
+    has_submodels=True,
 )
 
 
@@ -72,7 +73,7 @@ def read(data: bytes, path: Path) -> Imported:
             rejects_outliers = element.get("rejectoutliers") == "true"
         elif element.tag == "cases" and len(element):
             drafts.notice("The saved cases were left out.")
-    drawing.arrange_submodels()
+    drawing.hand_over()
     plate.check_arcs()
     if program.startswith("aGrUM"):
         drafts.fold_as_pyagrum_writes()
@@ -162,8 +163,11 @@ def _total(drafts: Drafts) -> Draft | None:
     if [draft.weight for draft in utilities] in ([], [1]):
         return None
     *_, name = distinct([*drafts.nodes, "Total"])
-    across = np.mean([draft.position[0] for draft in utilities if draft.position])
-    lowest = max(draft.position[1] for draft in drafts.nodes.values() if draft.position)
+    top = [draft for draft in drafts.nodes.values() if not draft.submodel]
+    boxes = [each for each in drafts.submodels if not each.inside]
+    places = [at for at in (*(n.position for n in top), *(b.position for b in boxes)) if at]
+    above = [draft.position for draft in top if draft.kind is Kind.UTILITY and draft.position]
+    across, lowest = np.mean([x for x, _ in above or places]), max(y for _, y in places)
     parents = [draft.name for draft in utilities]
     total = Draft(name, Kind.UTILITY, parents=parents, position=(float(across), lowest + 100))
     drafts.nodes[name] = total

@@ -1,90 +1,76 @@
 """The ``genie`` extension of an ``.xdsl`` file: titles, comments, places and submodels."""
 
-import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from xml.etree.ElementTree import Element
 
-from engine.formats.draft import Draft, Drafts, on_canvas
+from engine.formats.draft import Draft, Drafts, distinct, on_canvas
+from engine.formats.export import identifier
 from engine.formats.markup import escaped, tagged
 from engine.model.diagram import TextNote
+from engine.model.fresh_names import FreshNames
+from engine.model.submodels import Submodel
 
 Point = tuple[float, float]
-_GAP = 160  # between submodels
-_HEADING = 70  # room above a submodel for its name
-_HALF_NODE = 50, 22
+_HALF_NODE, _HALF_SUBMODEL = (50, 22), (55, 30)
 _FONT = '<font color="000000" name="Arial" size="8" />'
 
 
 @dataclass
-class _Sheet:
+class _Window:
     """The main diagram or a submodel, each of which GeNIe draws in a window of its own."""
 
-    title: str = ""
-    icon: Point = (0, 0)
+    own: Submodel = field(default_factory=lambda: Submodel(""))
     nodes: list[Draft] = field(default_factory=list)
     notes: list[TextNote] = field(default_factory=list)
-
-    def bounds(self) -> tuple[float, float, float, float]:
-        points = [node.position for node in self.nodes if node.position]
-        points += [note.position for note in self.notes]
-        xs, ys = zip(*points or [(0, 0)], strict=True)
-        return min(xs), min(ys), max(xs), max(ys)
-
-    def shift(self, dx: float, dy: float) -> None:
-        for node in self.nodes:
-            node.position = node.position and (node.position[0] + dx, node.position[1] + dy)
-        self.notes = [
-            replace(note, position=(note.position[0] + dx, note.position[1] + dy))
-            for note in self.notes
-        ]
+    inner: "list[_Window]" = field(default_factory=list)
 
 
 class Drawing:
     def __init__(self, drafts: Drafts) -> None:
         self._drafts = drafts
-        self._main = _Sheet()
-        self._submodels: dict[Element, _Sheet] = defaultdict(_Sheet)
+        self._main = _Window()
+        self._submodels: dict[Element, _Window] = defaultdict(_Window)
 
     def add(self, parent: Element, element: Element) -> None:
-        sheet = self._main if parent.tag == "genie" else self._submodels[parent]
+        window = self._main if parent.tag == "genie" else self._submodels[parent]
         if element.tag == "node":
             if draft := self._drafts.nodes.get(element.get("id", "")):
                 draft.title = element.findtext("name", "")
                 draft.note = _text(element.findtext("comment"))
-                if box := _box(element.findtext("position")):
-                    draft.position = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
-                    sheet.nodes.append(draft)
+                draft.position = _centre(element.findtext("position"))
+                window.nodes.append(draft)
         elif element.tag == "textbox":
             if box := _box(element.findtext("position")):
-                sheet.notes.append(TextNote(_text(element.findtext("caption")), (box[0], box[1])))
+                window.notes.append(TextNote(_text(element.findtext("caption")), (box[0], box[1])))
+        elif element.tag == "submodel":
+            inner = self._submodels[element]
+            name = inner.own.name or " ".join(element.get("id", "").split()) or "Submodel"
+            inner.own = replace(inner.own, name=name)
+            window.inner.append(inner)
+        elif window is self._main:
+            if element.tag == "comment":
+                self._drafts.note = _text(element.text)
         elif element.tag == "name":
-            sheet.title = element.text or ""
-        elif element.tag == "position" and (box := _box(element.text)):
-            sheet.icon = box[0], box[1]
-        elif element.tag == "comment" and sheet is self._main:
-            self._drafts.note = _text(element.text)
+            window.own = replace(window.own, name=" ".join((element.text or "").split()))
+        elif element.tag == "position":
+            window.own = replace(window.own, position=_centre(element.text))
+        elif element.tag == "comment":
+            window.own = replace(window.own, note=_text(element.text).strip())
 
-    def arrange_submodels(self) -> None:
-        """Set each submodel out whole and under its name, in rows below the main diagram."""
-        sheets = sorted(
-            (sheet for sheet in self._submodels.values() if sheet.nodes),
-            key=lambda sheet: sheet.icon[::-1],
-        )
-        boxes = [sheet.bounds() for sheet in sheets]
-        area = sum((r - left + _GAP) * (b - top + _GAP) for left, top, r, b in boxes)
-        margin, _, edge, lowest = self._main.bounds()
-        edge = max(edge, margin + 1.5 * math.sqrt(area))
-        x, y = math.inf, lowest
-        for sheet, (left, top, right, bottom) in zip(sheets, boxes, strict=True):
-            if x + right - left > edge:
-                x, y = margin, lowest + _GAP
-            sheet.shift(x - left, y - top)
-            sheet.notes.append(TextNote(sheet.title, (x - _HALF_NODE[0], y - _HEADING)))
-            x, lowest = x + right - left + _GAP, max(lowest, y + bottom - top)
-            self._drafts.notice("The submodels {} were opened out.", sheet.title)
-        self._drafts.text_notes = [note for s in (self._main, *sheets) for note in s.notes]
+    def hand_over(self) -> None:
+        """Put each node and note in its submodel. Submodels of one name are numbered."""
+        drafts, names, windows = self._drafts, FreshNames(()), [self._main]
+        for window in windows:  # which grows
+            name = window.own.name
+            for draft in window.nodes:
+                draft.submodel = name
+            drafts.text_notes += [replace(note, submodel=name) for note in window.notes]
+            for inner in window.inner:
+                inner.own = replace(inner.own, name=names.fresh(inner.own.name), inside=name)
+                drafts.submodels.append(inner.own)
+                windows.append(inner)
 
 
 def _text(stored: str | None) -> str:
@@ -100,34 +86,65 @@ def _box(text: str | None) -> list[float] | None:
     return box if len(box) == 4 and on_canvas(box) else None
 
 
+def _centre(text: str | None) -> Point | None:
+    box = _box(text)
+    return None if box is None else ((box[0] + box[2]) / 2, (box[1] + box[3]) / 2)
+
+
 def drawn(drafts: Drafts) -> Iterator[str]:
-    """The lines of the extension, moved if need be so that all of it is in GeNIe's view."""
-    sheet = _Sheet(nodes=list(drafts.nodes.values()), notes=drafts.text_notes)
-    left, top, _, _ = sheet.bounds()
-    across, down = _HALF_NODE
-    sheet.shift(across + 20 - left if left < across else 0, down + 20 - top if top < down else 0)
+    """The lines of the extension."""
+    windows = {"": _Window()} | {each.name: _Window(each) for each in drafts.submodels}
+    for each in drafts.submodels:
+        windows[each.inside].inner.append(windows[each.name])
+    for draft in drafts.nodes.values():
+        windows[draft.submodel].nodes.append(draft)
+    for note in drafts.text_notes:
+        windows[note.submodel].notes.append(note)
+    wanted = [*drafts.nodes, *(identifier(each.name) for each in drafts.submodels)]
+    ids = dict(zip([*windows][1:], [*distinct(wanted)][len(drafts.nodes) :], strict=True))
     name = escaped(" ".join(drafts.title.split())).replace('"', "&quot;")
     yield f'\t\t<genie version="1.0" app="meugui" name="{name}">'
-    if drafts.note:
-        yield "\t\t\t" + _stored("comment", drafts.note)
-    for node in sheet.nodes:
-        x, y = map(round, node.position or (across, down))
-        body = [
-            tagged("name", node.title or node.name),
-            '<interior color="e5f6f7" />',
-            '<outline color="000080" />',
-            _FONT,
-            tagged("position", f"{x - across} {y - down} {x + across} {y + down}"),
-            *([_stored("comment", node.note)] if node.note else []),
-        ]
-        yield "\n\t\t\t\t".join([f'\t\t\t<node id="{node.name}">', *body]) + "\n\t\t\t</node>"
-    for note in sheet.notes:
-        x, y = map(round, note.position)
+    yield from _indented([*_comment(drafts.note), *_contents(windows[""], ids)], 3)
+    yield "\t\t</genie>"
+
+
+def _contents(window: _Window, ids: dict[str, str]) -> Iterator[str]:
+    """Moved if need be, so that all of it is in GeNIe's view."""
+    places = [node.position for node in window.nodes] + [each.own.position for each in window.inner]
+    points = [*filter(None, places), *(note.position for note in window.notes)] or [(0, 0)]
+    dx, dy = (
+        half + 20 - min(axis) if min(axis) < half else 0
+        for axis, half in zip(zip(*points, strict=True), _HALF_SUBMODEL, strict=True)
+    )
+
+    def looks(name: str, colour: str, centre: Point | None, half: Point) -> list[str]:
+        x, y = (round(centre[0] + dx), round(centre[1] + dy)) if centre else half
+        box = f"{x - half[0]} {y - half[1]} {x + half[0]} {y + half[1]}"
+        colours = f'<interior color="{colour}" />', '<outline color="000080" />'
+        return [tagged("name", name), *colours, _FONT, tagged("position", box)]
+
+    for node in window.nodes:
+        body = looks(node.title or node.name, "e5f6f7", node.position, _HALF_NODE)
+        yield from (f'<node id="{node.name}">', *_indented(body + _comment(node.note)), "</node>")
+    for inner in window.inner:
+        own = inner.own
+        body = looks(own.name, "ffff99", own.position, _HALF_SUBMODEL) + _comment(own.note)
+        body += _contents(inner, ids)
+        yield from (f'<submodel id="{ids[own.name]}">', *_indented(body), "</submodel>")
+    for note in window.notes:
+        x, y = round(note.position[0] + dx), round(note.position[1] + dy)
         height = 16 * sum(len(line) // 40 + 1 for line in note.text.split("\n"))
         box = tagged("position", f"{x} {y} {x + 240} {y + height}")
         body = [_stored("caption", note.text), _FONT, box]
-        yield "\n\t\t\t\t".join(["\t\t\t<textbox>", *body]) + "\n\t\t\t</textbox>"
-    yield "\t\t</genie>"
+        yield from ("<textbox>", *_indented(body), "</textbox>")
+
+
+def _indented(lines: Sequence[str], depth: int = 1) -> list[str]:
+    return ["\t" * depth + line for line in lines]
+
+
+def _comment(text: str) -> list[str]:
+    return [_stored("comment", text)] if text else []
 
 
 def _stored(tag: str, text: str) -> str:

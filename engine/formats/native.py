@@ -31,6 +31,7 @@ from engine.model.formulas import recalculate
 from engine.model.node import Kind, Node
 from engine.model.parameters import Correlation, Parameter, Series
 from engine.model.shapes import check_table_size
+from engine.model.submodels import Submodel
 from engine.model.time import Time
 
 _FORMAT = "meugui"
@@ -42,6 +43,7 @@ _LISTS: dict[str, tuple[type[Record], type]] = {
     "series": (records.Series, Series),
     "criteria": (records.Criterion, Criterion),
     "chosen_inputs": (records.ChosenInput, ChosenInput),
+    "submodels": (records.Submodel, Submodel),
     "text_notes": (records.TextNote, TextNote),
 }
 _DEFINITIONS: dict[type, type[Record]] = {

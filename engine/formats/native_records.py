@@ -76,6 +76,15 @@ class ChosenInput(Record):
 class TextNote(Record):
     text: str
     position: tuple[float, float]
+    submodel: str = ""
+
+
+class Submodel(Record):
+    name: str
+    inside: str = ""
+    position: tuple[float, float] | None = None
+    collapsed: bool = True
+    note: str = ""
 
 
 class Table(Record, tag="table"):
@@ -112,6 +121,7 @@ class _NodeInAllVersions(Record):
 
 
 class Node(_NodeInAllVersions):
+    submodel: str = ""
     likelihood: tuple[float, ...] | None = None
     criterion: str = ""
     between: tuple[Number, Number] | None = None
@@ -144,6 +154,7 @@ class File(Record):
     series: tuple[Series, ...] = ()
     criteria: tuple[Criterion, ...] = ()
     chosen_inputs: tuple[ChosenInput, ...] = ()
+    submodels: tuple[Submodel, ...] = ()
     text_notes: tuple[TextNote, ...] = ()
     nodes: tuple[msgspec.Raw, ...] = ()
 

@@ -1,6 +1,6 @@
 """Where nodes go, without Qt."""
 
-from engine.layout.layered import arrange
-from engine.layout.spreading import placed
+from engine.layout.arranging import arrange
+from engine.layout.spreading import placed, rearranged
 
-__all__ = ["arrange", "placed"]
+__all__ = ["arrange", "placed", "rearranged"]

@@ -2,7 +2,6 @@
 
 import math
 import statistics
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import accumulate, pairwise
 from random import Random
@@ -10,88 +9,25 @@ from random import Random
 import numpy as np
 
 from engine.arrays import Array, Floats
-from engine.layout.captions import WIDEST_CAPTION, caption
 from engine.layout.curves import RECTANGLE, Outlines, trace
-from engine.layout.figures import ROUGH, Point, Size, Sizes
-from engine.layout.frame import CAPTION_HEIGHT, PADDING, loops_height
+from engine.layout.figures import Point, Size
 from engine.layout.ordering import Arc, Columns, rank
-from engine.model import time_edits
-from engine.model.diagram import Diagram
-from engine.model.graph import ordered, reachable, turned
+from engine.model.graph import ordered, turned
 
 Gaps = dict[tuple[str, str], float]  # for each arc, the width that it needs
 
 GRID = 10
 _COLUMN_GAP = 60
 _ROW_GAP = 36
-_LETTER, _ARROW = 6, 44  # the width of a caption's letters, and of the arc that shows beside it
-_LAGGED_GAP = 90
-_FRAME = ""  # no node has this name
 _NEARLY_LEVEL = 40
 _TALLEST_FAN = 16  # nodes
 _LANE = 22  # the height kept free for an arc that passes through a column
 
 
-def arrange(
-    diagram: Diagram,
-    sizes: Sizes = ROUGH,
-    checkpoint: Callable[[], None] = lambda: None,
-) -> dict[str, Point]:
-    """The centre of every node.
-
-    ``checkpoint`` is called often, and may raise to abandon the work.
-    """
-    boxes = {name: sizes.node(diagram[name]) for name in diagram.order}
-    gaps = {
-        (source, name): _gap_for(caption(diagram, source, diagram[name]))
-        for name in diagram.order
-        for source in diagram.predecessors[name]
-    }
-    if diagram.repeats:
-        return _with_frame(diagram, boxes, gaps, checkpoint)
-    return _laid_out(boxes, gaps, checkpoint)
-
-
-def _with_frame(
-    diagram: Diagram, boxes: dict[str, Size], gaps: Gaps, checkpoint: Callable[[], None]
-) -> dict[str, Point]:
-    """The frame's nodes are laid out first, and then take their place together, as one box."""
-    own = {
-        name: (width, height + 2 * loops_height(diagram, diagram[name]))
-        for name, (width, height) in boxes.items()
-        if diagram[name].repeats
-    }
-    within = {ends: gap for ends, gap in gaps.items() if own.keys() >= set(ends)}
-    for arc in time_edits.arcs(diagram):  # these too run from left to right, where they can
-        if arc.lag and not _leads(within, arc.target, arc.source):
-            within[arc.source, arc.target] = _LAGGED_GAP
-        elif arc.lag and (arc.target, arc.source) in within:
-            within[arc.target, arc.source] = max(within[arc.target, arc.source], _LAGGED_GAP)
-    inner = _laid_out(own, within, checkpoint)
-    centres, halves = np.array([inner[name] for name in own]), np.array([*own.values()]) / 2
-    low, high = (centres - halves).min(axis=0), (centres + halves).max(axis=0)
-    width, height = (high - low + 2 * PADDING + GRID + (0, CAPTION_HEIGHT)).tolist()
-    rest = {name: box for name, box in boxes.items() if name not in own}
-    between: Gaps = {}
-    for ends, gap in gaps.items():
-        source, target = (_FRAME if name in own else name for name in ends)
-        if not _leads(between, target, source):
-            between[source, target] = gap
-    outer = _laid_out({_FRAME: (width, height), **rest}, between, checkpoint)
-    centres += ((outer.pop(_FRAME) - (low + high) / 2) / GRID).round() * GRID
-    return outer | {name: (x, y) for name, (x, y) in zip(own, centres.tolist(), strict=True)}
-
-
-def _leads(arcs: Gaps, start: str, end: str) -> bool:
-    children = defaultdict(list)
-    for source, target in arcs:
-        children[source].append(target)
-    return start == end or end in reachable([start], children)
-
-
-def _laid_out(
+def laid_out(
     sizes: dict[str, Size], gaps: Gaps, checkpoint: Callable[[], None]
 ) -> dict[str, Point]:
+    """The centres of boxes of these sizes, whose arcs must form no cycle."""
     sources: dict[str, list[str]] = {name: [] for name in sizes}
     for source, name in gaps:
         sources[name].append(source)
@@ -112,10 +48,6 @@ def _laid_out(
             drawings.sort(key=lambda centres: _clutter(centres, halves, np.array(arcs)))
         parts.append((names, drawings[0], halves))
     return _pack(parts)
-
-
-def _gap_for(lines: list[str]) -> float:
-    return _ARROW + min(_LETTER * max(map(len, lines), default=0), WIDEST_CAPTION)
 
 
 def _connected_parts(sources: Mapping[str, list[str]]) -> Iterator[list[str]]:

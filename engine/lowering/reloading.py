@@ -31,8 +31,11 @@ _DIAGRAM_REST = _all_but(
     "units",
     "text_notes",
     "chosen_inputs",
+    "submodels",
 )
-_NODE_REST = _all_but(Node, "definition", "weight", "state_values", "title", "note", "position")
+_NODE_REST = _all_but(
+    Node, "definition", "weight", "state_values", "title", "note", "position", "submodel"
+)
 
 
 def reload(last: Lowered, diagram: Diagram, keep: Policies) -> Lowered | None:

@@ -4,3 +4,4 @@
 from engine.model import edits as edits
 from engine.model import parameter_edits as parameter_edits
 from engine.model import state_edits as state_edits
+from engine.model import submodel_edits as submodel_edits

@@ -21,6 +21,7 @@ from engine.model.parameters import Correlation, Parameter, Series
 from engine.model.shapes import fitted, table_shape
 from engine.model.structure import Recall as Recall
 from engine.model.structure import Structure
+from engine.model.submodels import Submodel, declared, told_apart
 from engine.model.time import Time
 
 Combination = Literal["sum", "product"]
@@ -33,6 +34,7 @@ class TextNote:
 
     text: str
     position: tuple[float, float]
+    submodel: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +62,7 @@ class Diagram(Structure, Compared):
     time: Time | None = None  # the periods of the nodes that repeat
     correlations: tuple[Correlation, ...] = ()  # between uncertain parameters
     chosen_inputs: tuple[ChosenInput, ...] = ()  # for sensitivity analysis; none for the default
+    submodels: tuple[Submodel, ...] = ()  # one that a node or a note only names is added
     assumptions: Assumptions = field(init=False, repr=False, compare=False)
     # Whether the tables are known to agree with their formulas; ``recalculate`` sets it.
     is_calculated: bool = field(init=False, repr=False, compare=False)
@@ -91,7 +94,9 @@ class Diagram(Structure, Compared):
                 raise ModelError(f"“{node.name}” repeats, so the diagram needs a time setting.")
             by_name[node.name] = node
         object.__setattr__(self, "_by_name", by_name)
-        self._store([fitted(self._with_numbers(node), by_name) for node in nodes])
+        self._store(told_apart([fitted(self._with_numbers(node), by_name) for node in nodes]))
+        homes = [node.submodel for node in nodes] + [note.submodel for note in self.text_notes]
+        object.__setattr__(self, "submodels", declared(self.submodels, homes))
         if self.chosen_inputs:
             names = [each.name for each in self.parameters], [each.name for each in self.criteria]
             chosen = tuple(surviving(self.chosen_inputs, by_name, *names))
@@ -113,6 +118,14 @@ class Diagram(Structure, Compared):
             if parameter.name == name:
                 return parameter
         raise ModelError(f"There is no parameter called “{name}”.")
+
+    def submodel(self, name: str) -> Submodel:
+        if (by_name := self.memo.get("submodels")) is None:
+            by_name = self.memo["submodels"] = {each.name: each for each in self.submodels}
+        if name not in by_name:
+            raise ModelError(f"There is no submodel called “{name}”.")
+        found: Submodel = by_name[name]
+        return found
 
     def table_axes(self, node: Node) -> list[Node]:
         """The node that each axis of a table stands for. A noisy node's rows get a made-up one."""
@@ -164,13 +177,15 @@ class Diagram(Structure, Compared):
             tested = {n: t for n, t in {**self.tested, **own}.items() if by_name[n].has_conditions}
             vars(result).update(tested=tested, has_conditions=bool(tested))
         refitted = {name: fitted(self._with_numbers(by_name[name]), by_name) for name in names}
-        result._store((by_name | refitted).values())
+        nodes = tuple((by_name | refitted).values())
+        retitled = any(n.qualifier or n.label != self[n.name].label for n in refitted.values())
+        result._store(told_apart(nodes) if retitled else nodes)
         return result
 
     def _outline(self, node: Node) -> tuple[object, ...]:
         unlinked = [name for name in self._named(node) if name not in node.parents]
         in_time = node.repeats, node.first and node.first.parents
-        return node.kind, len(node.states), node.parents, unlinked, in_time
+        return node.kind, len(node.states), node.parents, unlinked, in_time, node.submodel
 
     def _whole(self, changed: Iterable[Node]) -> tuple[Node, ...]:
         return stand_ins.put_back(changed, self._by_name) if self.time else tuple(changed)
@@ -224,16 +239,16 @@ class Diagram(Structure, Compared):
         if ends := node.between:
             fresh = refreshed(ends[0], self.assumptions), refreshed(ends[1], self.assumptions)
             if any(map(operator.is_not, fresh, ends)):
-                node = replace(node, between=fresh)
+                node = node.updated(between=fresh)
         if (
             isinstance(node.weight, Calculated)
             and (weight := refreshed(node.weight, self.assumptions)) is not node.weight
         ):
-            node = replace(node, weight=weight)
+            node = node.updated(weight=weight)
         if old := node.state_values:
             new = tuple([n if n is None else refreshed(n, self.assumptions) for n in old])
             if any(map(operator.is_not, new, old)):
-                node = replace(node, state_values=new)
+                node = node.updated(state_values=new)
         return node
 
     def _store(self, nodes: Iterable[Node]) -> None:

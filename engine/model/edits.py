@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from engine import expressions
+from engine.copies import altered
 from engine.errors import EngineError, ModelError
 from engine.expressions import FormulaError
 from engine.expressions.periods import past, renamed_too
@@ -18,6 +19,7 @@ from engine.model.diagram import Diagram
 from engine.model.node import NOT_APPLICABLE, Kind, Node
 from engine.model.parameters import Series, circular_reference
 from engine.model.shapes import check_parent, check_table_size, earlier_parent
+from engine.model.submodels import is_key
 from engine.model.time import CLOCK_WORDS
 
 _CELL_FIELDS = {"table", "formula", "cell_formulas"}
@@ -70,9 +72,13 @@ def _without_na_column(child: Node, parent: str) -> Node:
 
 
 def move(diagram: Diagram, positions: Mapping[str, tuple[float, float]]) -> Diagram:
-    return diagram.with_nodes(
-        *(replace(diagram[name], position=position) for name, position in positions.items())
-    )
+    """Give new centres to nodes, by name, and to the boxes of submodels, by key."""
+    nodes = (diagram[n].updated(position=at) for n, at in positions.items() if not is_key(n))
+    moved = diagram.with_nodes(*nodes)
+    if not any(map(is_key, positions)):
+        return moved
+    boxes = (replace(s, position=positions.get(s.key, s.position)) for s in diagram.submodels)
+    return altered(moved, submodels=tuple(boxes), memo={})
 
 
 def set_findings(diagram: Diagram, findings: Mapping[str, str | None]) -> Diagram:

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 
 from engine.errors import ModelError
 from engine.expressions.periods import previous
-from engine.model import edits, formulas
+from engine.model import edits, formulas, levels, submodel_edits
 from engine.model.builders import decision, quantity
 from engine.model.diagram import Diagram
 from engine.model.fresh_names import FreshNames, names_in
 from engine.model.node import ALWAYS, Node
 from engine.model.parameter_edits import renamed_correlations
+from engine.model.submodels import key_of
 from engine.model.time import CLOCK_WORDS
 
 
@@ -25,8 +26,15 @@ class Fragment:
 
 
 def copy(diagram: Diagram, names: Iterable[str], notes: Iterable[int] = ()) -> Fragment:
-    chosen = set(names)
+    """A submodel, given by its key among the names, comes with all that is in it."""
+    chosen, inner_notes = levels.with_contents(diagram, names)
+
+    def home(submodel: str) -> str:
+        return submodel if key_of(submodel) in chosen else ""
+
     nodes = [node for node in diagram if node.name in chosen]
+    nodes = [n.updated(submodel=home(n.submodel)) if n.submodel else n for n in nodes]
+    texts = (diagram.text_notes[index] for index in sorted({*notes, *inner_notes}))
     parents = (name for node in nodes for each in node.definitions for name in each.parents)
     outside = set(map(diagram.drawn, parents)) - chosen
     stand_ins = [
@@ -43,7 +51,12 @@ def copy(diagram: Diagram, names: Iterable[str], notes: Iterable[int] = ()) -> F
         decision_order=diagram.decisions,
         parameters=tuple(each for each in diagram.parameters if each.name in used),
         series=tuple(each for each in diagram.series if each.name in used),
-        text_notes=tuple(diagram.text_notes[index] for index in sorted(notes)),
+        text_notes=tuple(replace(note, submodel=home(note.submodel)) for note in texts),
+        submodels=tuple(
+            replace(each, inside=home(each.inside))
+            for each in diagram.submodels
+            if each.key in chosen
+        ),
         time=time,
         correlations=tuple(c for c in diagram.correlations if {c.first, c.second} <= used),
     )
@@ -51,8 +64,8 @@ def copy(diagram: Diagram, names: Iterable[str], notes: Iterable[int] = ()) -> F
 
 
 def paste(diagram: Diagram, fragment: Fragment, offset: tuple[float, float] = (0, 0)) -> Diagram:
-    """Append the fragment's nodes and notes, renaming whatever clashes."""
-    part = fragment.diagram
+    """Append the fragment's contents at the top level, renaming whatever clashes."""
+    part = _with_fresh_submodels(fragment.diagram, diagram)
     nodes = [node for node in part if node.name not in fragment.outside]
     missing = {
         name
@@ -88,7 +101,7 @@ def paste(diagram: Diagram, fragment: Fragment, offset: tuple[float, float] = (0
         if new.name not in shared
     )
     pairs = (each for each in part.correlations if not {each.first, each.second} <= shared)
-    titles = FreshNames(node.label for node in diagram)
+    titles = FreshNames(node.own_label for node in diagram)
 
     def shifted(position: tuple[float, float]) -> tuple[float, float]:
         return position[0] + offset[0], position[1] + offset[1]
@@ -98,12 +111,13 @@ def paste(diagram: Diagram, fragment: Fragment, offset: tuple[float, float] = (0
         return replace(
             edits.with_parents_renamed(node, renamed),
             name=renamed.get(node.name, node.name),
-            title=node.title and titles.fresh(node.title),
+            title=titles.fresh(node.title) if node.title and not node.submodel else node.title,
             position=node.position and shifted(node.position),
         )
 
     decisions = (renamed.get(name, name) for name in part.decisions if name not in fragment.outside)
     notes = (replace(note, position=shifted(note.position)) for note in part.text_notes)
+    boxes = (replace(s, position=s.position and shifted(s.position)) for s in part.submodels)
     result = replace(
         diagram,
         nodes=(*diagram.nodes, *map(pasted, nodes)),
@@ -112,9 +126,17 @@ def paste(diagram: Diagram, fragment: Fragment, offset: tuple[float, float] = (0
         series=(*diagram.series, *series),
         correlations=(*diagram.correlations, *renamed_correlations(pairs, renamed)),
         text_notes=(*diagram.text_notes, *notes),
+        submodels=(*diagram.submodels, *boxes),
         time=diagram.time or formulas.rewrite_time(part.time, formulas.renaming(renamed)),
     )
     return formulas.recalculate(result)
+
+
+def _with_fresh_submodels(part: Diagram, diagram: Diagram) -> Diagram:
+    own, taken = ([each.name for each in whole.submodels] for whole in (part, diagram))
+    names = FreshNames([*own, *taken])
+    clashing = {name: names.fresh(name) for name in own if name in taken}
+    return submodel_edits.renamed(part, clashing) if clashing else part
 
 
 def _other_clock_word(word: str, taken: set[str]) -> str:

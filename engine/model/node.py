@@ -61,6 +61,8 @@ class Node(Compared):
     title: str  # shown in place of the name
     note: str
     position: tuple[float, float] | None  # of the centre; y points down
+    submodel: str  # that holds it; "" for the top level
+    qualifier = ""  # not a field: the diagram sets it, where another node has the same title
 
     def __init__(
         self,
@@ -88,6 +90,7 @@ class Node(Compared):
         title: str = "",
         note: str = "",
         position: tuple[float, float] | None = None,
+        submodel: str = "",
         **defining: Any,
     ) -> None:
         if defining:
@@ -123,6 +126,7 @@ class Node(Compared):
         assign(self, "title", title)
         assign(self, "note", note)
         assign(self, "position", position)
+        assign(self, "submodel", submodel)
         self._check()
 
     def _check(self) -> None:
@@ -193,7 +197,8 @@ class Node(Compared):
 
     def updated(self, **changes: Any) -> "Node":
         """A copy with new values for its own fields, or for those of its definition."""
-        return Node(**dict(zip(_FIELDS, _values(self), strict=True)) | changes)
+        new = Node(**dict(zip(_FIELDS, _values(self), strict=True)) | changes)
+        return altered(new, qualifier=self.qualifier) if self.qualifier else new
 
     def with_table(self, table: Floats) -> "Node":
         """A copy with other numbers: a read-only array of the same shape."""
@@ -233,8 +238,14 @@ class Node(Compared):
         return new.with_opening(changed)
 
     @property
-    def label(self) -> str:
+    def own_label(self) -> str:
+        """What is written on it."""
         return self.title or self.name
+
+    @property
+    def label(self) -> str:
+        """What it is called in lists and sentences, where no other node must be taken for it."""
+        return f"{self.own_label} ({self.qualifier})" if self.qualifier else self.title or self.name
 
     @property
     def outcomes(self) -> tuple[str, ...]:

@@ -106,7 +106,8 @@ def _as_type(old: Node, node_type: NodeType) -> Node:
         raise ModelError(
             f"“{old.label}” is set to become known, which a {node_type} cannot. Change that first."
         )
-    kept = ("parents", "title", "note", "position", "when", "revealed", "repeats", "starts")
+    kept: tuple[str, ...] = ("parents", "title", "note", "position", "submodel", "when", "revealed")
+    kept += ("repeats", "starts")
     new = _blank(old.name, node_type).updated(**{field: getattr(old, field) for field in kept})
     if old.states and new.states:
         policy = old.table if old.kind is Kind.DECISION else None

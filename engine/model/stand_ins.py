@@ -27,7 +27,8 @@ def stand_in(name: str, nodes: Mapping[str, Node], time: Time) -> Node | None:
     title = (
         f"previous {source.label}" if found.lag == 1 else f"{source.label} {found.lag} periods ago"
     )
-    return altered(source, name=name, title=title, first=None, finding=None, likelihood=None)
+    blank = dict.fromkeys(("first", "finding", "likelihood"))
+    return altered(source, name=name, title=title, qualifier="", **blank)
 
 
 def is_count(name: str) -> bool:

@@ -8,11 +8,12 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.errors import ModelError
-from engine.model import edits, formulas
+from engine.model import edits, formulas, levels
 from engine.model.definitions import NoisyMax, same
 from engine.model.diagram import Diagram, TextNote
 from engine.model.node import Kind, Node
 from engine.model.shapes import check_table_size
+from engine.model.submodels import is_key
 from engine.model.validation import evidence_problems, table_problems
 
 
@@ -29,15 +30,22 @@ def remove(
     arcs: Iterable[tuple[str, str]] = (),
     notes: Collection[int] = (),
 ) -> Diagram:
-    """Remove nodes, (parent, child) arcs and text notes at once."""
+    """Remove nodes, (parent, child) arcs and text notes at once.
+
+    A submodel, given by its key among the names, goes with all that is in it.
+    """
+    keys, inner_notes = levels.with_contents(diagram, names)
     cut: dict[str, set[str]] = defaultdict(set)
     for parent, child in arcs:
         cut[child].add(parent)
     diagram = diagram.with_nodes(*(edits.without_parents(diagram[c], cut[c]) for c in cut))
-    if notes:
+    if notes := {*notes, *inner_notes}:
         kept = (note for index, note in enumerate(diagram.text_notes) if index not in notes)
         diagram = replace(diagram, text_notes=tuple(kept))
-    return edits.remove_nodes(diagram, names)
+    diagram = edits.remove_nodes(diagram, (key for key in keys if not is_key(key)))
+    if not any(map(is_key, keys)):
+        return diagram
+    return replace(diagram, submodels=tuple(s for s in diagram.submodels if s.key not in keys))
 
 
 def reverse_arc(diagram: Diagram, parent: str, child: str) -> Diagram:

@@ -136,7 +136,11 @@ def test_a_frozen_file_with_time_criteria_and_distributions_opens_whole():
 
 
 def test_every_field_of_the_model_is_saved():
-    diagram = with_every_field()
+    diagram = dataclasses.replace(
+        engine.edits.update(with_every_field(), "Price", submodel="Shop"),
+        submodels=(engine.Submodel("Shop", "Town", (1, 2), collapsed=False, note="Open"),),
+        text_notes=(TextNote("Sale", (3, 4), "Shop"),),
+    )
     saved = json.loads(native.dumps(diagram))
     product = json.loads(native.dumps(Diagram(combination="product")))
     definitions = [node.get("definition", {}) for node in saved["nodes"]]
@@ -153,6 +157,7 @@ def test_every_field_of_the_model_is_saved():
         (engine.Criterion, saved["criteria"]),
         (ChosenInput, [*saved["chosen_inputs"], {"among": "follow from the diagram"}]),
         (Time, [saved["time"]]),
+        (engine.Submodel, saved["submodels"]),
         (TextNote, saved["text_notes"]),
     ):
         fields = {field.name for field in dataclasses.fields(model) if field.init}

@@ -80,14 +80,12 @@ def test_noisy_max_is_the_strongest_of_independent_effects():
     assert diagram["Afloat"].table.tolist() == [[0, 1], [1, 0], [1, 0]]
 
 
-def test_submodels_keep_their_own_layout_clear_of_the_rest():
+def test_submodels_open_as_such():
     diagram = engine.load(SAMPLES / "compact.xdsl")
-    wind, damage, afloat, bill = (
-        np.array(diagram[name].position) for name in ("Wind", "Damage", "Afloat", "Bill")
-    )
-    assert (afloat - damage).tolist() == [150, 20]
-    assert min(np.hypot(*(a - b)) for a, b in itertools.combinations((wind, damage, bill), 2)) > 100
-    assert diagram["Bill"].title == "Repair bill"
+    boat, money = engine.Submodel("The boat", "", (240, 20)), engine.Submodel("Money", "The boat")
+    assert diagram.submodels == (boat, money)
+    assert (diagram["Afloat"].submodel, diagram["Afloat"].position) == ("The boat", (190, 40))
+    assert (diagram["Bill"].submodel, diagram["Bill"].title) == ("Money", "Repair bill")
 
 
 def test_openmarkov_gates_trees_products_criteria_evidence_and_policies():

@@ -27,8 +27,8 @@ def test_reference_values_hold_also_after_export(shared, tmp_path):
             path = tmp_path / f"model{extension}"
             engine.save(diagram, path)
             back = engine.load(path)
-            assert {(n.name, n.label, n.states) for n in back if n.states} == {
-                (n.name, n.label, n.states) for n in diagram if n.states
+            assert {(n.name, n.own_label, n.states) for n in back if n.states} == {
+                (n.name, n.own_label, n.states) for n in diagram if n.states
             }
             value = engine.solve(back).expected_utility
             if value != pytest.approx(float(row["meu_perfect_recall"]), rel=1e-5):
