@@ -17,13 +17,17 @@ KINDS = ("good → bad", "bad → bad", "good → good", "bad → good")
 _TIE = 1e-6  # percent
 
 
-def _markdown(header: list[str], rows: list[list[str]]) -> str:
+def markdown(header: list[str], rows: list[list[str]]) -> str:
     lines = [header, ["---", *["---:"] * (len(header) - 1)], *rows]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def _signed(gain: float) -> str:
+def signed(gain: float) -> str:
     return "0.00" if abs(gain) < 0.005 else f"{gain:+.2f}".replace("-", "−")
+
+
+def record(gains: np.ndarray) -> str:
+    return f"{(gains > _TIE).sum()} / {(gains < -_TIE).sum()}"
 
 
 def gains(study: Study) -> str:
@@ -34,15 +38,14 @@ def gains(study: Study) -> str:
         rows.append([f"`{method}`"])
         for graph in GRAPHS:
             found = study.gains((graph, method))
-            record = f"{(found > _TIE).sum()} / {(found < -_TIE).sum()}"
-            rows[-1] += [_signed(found.mean()), record, _signed(found.min())]
+            rows[-1] += [signed(found.mean()), record(found), signed(found.min())]
     loopy = study.solutions(("loopy", "spu"))
     everything = [s for graph in GRAPHS for m in METHODS for s in study.solutions((graph, m))]
     sampled = sum(solution.standard_error > 0 for solution in everything)
     values = f"{sampled} of {len(everything)} values are sampled" if sampled else "values are exact"
     return (
         f"{len(loopy)} diagrams, of which {sum(s.graph == 'loopy' for s in loopy)} have loops at a "
-        f"cluster budget of {study.cluster_budget}; {values}.\n\n{_markdown(header, rows)}"
+        f"cluster budget of {study.cluster_budget}; {values}.\n\n{markdown(header, rows)}"
     )
 
 
@@ -64,4 +67,4 @@ def signal_flow(study: Study, variant: Variant) -> str:
         ]
         counts = [f"{sum(flags)} of {len(flags)}" for flags in used]
         rows.append([f"{cost:g}", *counts, *(f"{share:.1%}" for share in right)])
-    return _markdown(["λ", *KINDS, "Bad sensors right", "With `spu`"], rows)
+    return markdown(["λ", *KINDS, "Bad sensors right", "With `spu`"], rows)

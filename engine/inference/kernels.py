@@ -32,6 +32,7 @@ from engine.compiler.plan import (
     Layout,
 )
 from engine.inference.state import (
+    ANCHOR,
     CHOSEN,
     KEPT,
     LOG_POLICY,
@@ -50,7 +51,7 @@ from engine.jit import inner, kernel
     APPRAISE,  # record the options' values and leave the policy alone
     BEST,  # best response; a tie keeps the present choice
     SHARE,  # the zero-temperature limit: the best options share the row equally
-    POWER,  # log-policy ← memory · log-policy + gain · log belief + noise
+    POWER,  # log-policy ← memory · anchor + gain · log belief + noise
     MIRROR,  # log-policy += gain · option values, scaled by their spread
     SCRAMBLE,  # random log-policy
     SHAKE,  # random choices
@@ -474,7 +475,7 @@ def _decide(
         else:
             for entry in range(start, start + options):
                 value = policies[OPTION_VALUE, entry]
-                level = settings.memory * policies[LOG_POLICY, entry]
+                level = settings.memory * policies[ANCHOR if action == POWER else LOG_POLICY, entry]
                 if action == SCRAMBLE:
                     level = math.log(-math.log(_uniform(status)))
                 elif best == -math.inf or not value > -math.inf:
@@ -496,10 +497,12 @@ def _decide(
                 shares += math.exp(policies[LOG_POLICY, entry])
 
         choices[CHOSEN, at] = choice
+        log_shares = math.log(shares) if top > -math.inf else 0.0
         for entry in range(start, start + options):
             if top > -math.inf:
-                p = math.exp(policies[LOG_POLICY, entry]) / shares
-                p = p if settings.exponent == 1 else p**settings.exponent
+                policies[LOG_POLICY, entry] -= log_shares
+                anchored = settings.memory * (1 - settings.exponent) * policies[ANCHOR, entry]
+                p = math.exp(settings.exponent * policies[LOG_POLICY, entry] + anchored)
             elif action == SHARE and shares:
                 p = (policies[OPTION_VALUE, entry] >= good) / shares
             else:

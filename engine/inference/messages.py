@@ -14,6 +14,7 @@ from engine.compiler.network import Network, Strategy
 from engine.compiler.plan import ABOVE, ENTRIES, TILTED_COST, TWIN, UP, WORK, Plan
 from engine.inference import kernels, loading
 from engine.inference.state import (
+    ANCHOR,
     CHOSEN,
     KEPT,
     LOG_POLICY,
@@ -31,6 +32,7 @@ _FAINT = 1e-140  # the product of two smaller probabilities could underflow
 _QUOTA = 4_000_000  # entries between two calls of the checkpoint
 _WORTH_TWO_THREADS = 150_000  # entries
 _WORTH_A_CALL = 2048  # entries of a table; smaller ones are stored together
+_INNER_PASSES, _INNER_TOLERANCE = 5, 1e-6  # of a proximal step
 _NO_CHOICE = np.zeros((), np.int32)
 
 
@@ -41,7 +43,7 @@ class Update(NamedTuple):
     tremble: float = 0.0
     memory: float = 1.0
     gain: float = 1.0
-    exponent: float = 1.0  # of the policy in outgoing messages: 1 − ε
+    exponent: float = 1.0  # of the policy in outgoing messages: 1 − ε; an anchor has the rest
     noise: float = 0.0
 
 
@@ -73,7 +75,7 @@ class Messages:
         self.plan, self.network = plan, network
         self._cells = np.empty(2 * plan.entries)
         self._stamps = np.zeros(2 * len(plan.branches), np.int64)
-        self._policies = np.zeros((2, plan.policy_entries))
+        self._policies = np.zeros((3, plan.policy_entries))
         self._choices = np.zeros((2, plan.policy_rows), np.int32)
         self._state = unnamed(State(self._cells, self._stamps, self._policies, self._choices))
         self.choices = self._choices[CHOSEN]
@@ -156,6 +158,26 @@ class Messages:
 
     def sweep(self, update: Update, leaves: Ints) -> float:
         """Update these leaves, which are policies and links; return the largest change."""
+        if update.action == kernels.POWER and update.memory:
+            return self._proximal_step(update, leaves)
+        return self._pass(update, leaves)
+
+    def _proximal_step(self, update: Update, leaves: Ints) -> float:
+        """MEU-BP at ε = w, on the diagram times the present policies to the power w.
+
+        Each pass raises a lower bound on the value that is tight at the start, so on a tree the
+        value never falls. At w = 1 no message changes: all policies move at once, as in EM.
+        """
+        levels, anchor = self._policies[LOG_POLICY], self._policies[ANCHOR]
+        anchor[:] = levels
+        for _ in range(_INNER_PASSES if update.exponent else 1):
+            if self._pass(update, leaves) < _INNER_TOLERANCE:
+                break
+        change = float(np.abs(np.exp(levels) - np.exp(anchor)).max(initial=0))
+        anchor[:] = levels
+        return max(change, self._pass(Update(kernels.POWER, gain=0.0), leaves))
+
+    def _pass(self, update: Update, leaves: Ints) -> float:
         program = steps(leaves, update.action)
         if not self.plan.is_tree:
             program[self.plan.branches[leaves, TWIN] >= 0, 1] = kernels.PULL

@@ -7,14 +7,16 @@ import numpy as np
 
 from engine.arrays import Array, Floats, Ints
 
-LOG_POLICY, OPTION_VALUE = range(2)  # rows of ``State.policies``
+LOG_POLICY, OPTION_VALUE, ANCHOR = range(3)  # rows of ``State.policies``
 CHOSEN, KEPT = range(2)  # rows of ``State.choices``
 
 
 class State(NamedTuple):
     cells: Floats  # [2 · entry]: p, then v, of every message
     stamps: Ints  # [message]: when each was last computed
-    policies: Floats  # [LOG_POLICY or OPTION_VALUE, entry of a policy]
+    policies: (
+        Floats  # [row, entry of a policy]; an anchor is where a proximal step starts
+    )
     choices: Array  # [CHOSEN or KEPT, row of a policy]
 
 

@@ -40,8 +40,8 @@ def _meu_bp(epsilon: float, noise: float = 0.0) -> tuple[Update, float]:
 
 
 def _proximal(weight: float) -> tuple[Update, float]:
-    """Each policy in turn becomes itself times b^(1/w), which never lowers the value on a tree."""
-    return Update(kernels.POWER, gain=1 / weight), weight
+    """Together, the policies become themselves times b^(1/w)."""
+    return Update(kernels.POWER, gain=1 / weight, exponent=1 - weight), weight
 
 
 def run_method(run: Run) -> None:
@@ -64,7 +64,7 @@ def iterate(run: Run, updates: UpdateRule, most_sweeps: int) -> bool:
         update, temperature = updates(sweep)
         residual = run.sweep(update)
         value = run.offer()
-        if update.action == kernels.POWER and update.exponent == 1:
+        if update.action == kernels.POWER and update.memory:
             value = run.messages.value()  # the messages carry true, though random, policies
         run.report(value, residual, temperature)
         if residual <= run.options.tolerance:

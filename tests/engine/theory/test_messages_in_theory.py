@@ -87,6 +87,18 @@ def test_the_proximal_method_never_loses_value_on_a_tree(seed, method):
     assert all(later >= earlier - 1e-9 for earlier, later in pairwise(values))
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_a_proximal_step_moves_every_policy_from_the_same_belief(seed):
+    core = tangled(seed, None)
+    target = oracle.chance_weights(core.diagram) * oracle.total_utility(core.diagram)
+    for _ in range(3):
+        belief = math.prod(core.policies().values(), start=target)
+        core.sweep("proximal")
+        for name, policy in core.policies().items():
+            family = summed_onto(belief, policy)
+            assert policy == pytest.approx(family / family.sum(core.axis(name), keepdims=True))
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_the_proximal_history_rises(seed):
     solution = engine.solve(families.relay(5, seed), method="proximal", graph="tree", max_sweeps=30)
