@@ -1,8 +1,10 @@
 """The distribution of a network's total utility: exact while that is cheap, and else sampled."""
 
 import math
+import operator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import combinations_with_replacement
 
 import numpy as np
 
@@ -12,12 +14,18 @@ from engine.compiler.ordering import best_order
 from engine.compiler.relevance import essential
 from engine.deadline import Stop
 from engine.errors import TooLarge
+from engine.factors import Factor
 from engine.inference import distribution
-from engine.inference.sampling import draw
+from engine.inference.averaging import Averager, Table
+from engine.inference.sampling import Samples, draw
 
 _MOST_SAMPLES, _FEWEST_SAMPLES = 200_000, 2_000
 _SAMPLED_STATES = 8_000_000  # nodes times samples: a fraction of a second
 _WIDEST = 2.0**32  # entries in the elimination's tables, of which only the possible are listed
+
+_FELT = 0.05  # of the deviation
+_MOST_PAIRED, _LARGEST_PRODUCT = 200, 2**16  # utilities; entries in the product of two
+_AVERAGING_SECONDS = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +59,8 @@ def totals_of(network: Network, stop: Stop, seed: int, like: Totals | None = Non
     samples = 0
     if outcomes is None:
         samples = min(_MOST_SAMPLES, max(_FEWEST_SAMPLES, _SAMPLED_STATES // len(network.names)))
-        outcomes = _sampled(network, samples, seed)
+        drawn = draw(network, {}, samples, seed)
+        outcomes = _sampled(network, drawn)
         stop.raise_if_stopped()
     totals, chances = outcomes
     if moments is None or not samples:
@@ -59,13 +68,45 @@ def totals_of(network: Network, stop: Stop, seed: int, like: Totals | None = Non
         mean = float(likeliest + chances @ (totals - likeliest))
         deviation = math.hypot(*(np.sqrt(chances) * (totals - mean)).tolist())
         worst = float(totals[0])
+        if samples and not network.multiplied:
+            shift, excess = _missed(network, drawn, deviation, stop)
+            mean, deviation = mean + shift, math.sqrt(max(deviation**2 + excess, 0))
     else:
         mean, deviation, worst = moments.mean, math.sqrt(moments.variance), moments.least
     return Totals(totals, chances, mean, deviation, worst, samples, moments is not None)
 
 
-def _sampled(network: Network, count: int, seed: int) -> tuple[Floats, Floats]:
-    states, scores, weights = draw(network, {}, count, seed)
+def _missed(network: Network, drawn: Samples, deviation: float, stop: Stop) -> tuple[float, float]:
+    """What samples miss of the mean and the variance, through utilities with rare large amounts."""
+    states, _, weights = drawn
+
+    def sampled(table: Table) -> float:
+        return float((weights * table.values[tuple(states[:, n] for n in table.scope)]).sum())
+
+    # One sample more or fewer at the extreme of these would be felt in the variance.
+    least = _FELT * deviation * math.sqrt(len(weights))
+    wide = [Factor(network.parents[u], s) for u, s in network.scores.items() if np.ptp(s) > least]
+    if not wide:
+        return 0.0, 0.0
+    wide.sort(key=lambda each: -np.ptp(each.values))
+    wide = [Factor(each.scope, each.values - sampled(each)) for each in wide[:_MOST_PAIRED]]
+    averager = Averager(network, _AVERAGING_SECONDS, stop.raise_if_stopped)
+    products, counts, means = [], [], [sampled(each) for each in averager.averaged(wide)]
+    excess = 0.0
+    for (i, first), (j, second) in combinations_with_replacement(enumerate(wide), 2):
+        scope = tuple(sorted({*first.scope, *second.scope}))
+        is_small = math.prod(network.shape(scope)) <= _LARGEST_PRODUCT
+        if i == j or (is_small and not averager.are_independent(first, second)):
+            products.append(Factor(scope, np.asarray(first.over(scope) * second.over(scope))))
+            counts.append(1 + (i != j))
+            excess -= counts[-1] * (sampled(products[-1]) + means[i] * means[j])
+    averager = Averager(network, _AVERAGING_SECONDS, stop.raise_if_stopped)
+    excess += sum(map(operator.mul, counts, map(sampled, averager.averaged(products))))
+    return math.fsum(means), excess
+
+
+def _sampled(network: Network, drawn: Samples) -> tuple[Floats, Floats]:
+    states, scores, weights = drawn
     met = weights > 0
     states, scores, weights = states[met], scores[met], weights[met]
     if network.multiplied:

@@ -7,7 +7,9 @@ from dataclasses import dataclass, replace
 from engine.arrays import Array
 from engine.compiler.choice import affordable_tree, allowance
 from engine.compiler.network import Network, Strategy
-from engine.inference import beliefs
+from engine.factors import Factor
+from engine.inference import beliefs, sampling
+from engine.inference.averaging import Averager
 from engine.inference.beliefs import Beliefs
 from engine.inference.messages import TREMBLE, Messages, collect
 from engine.options import Options
@@ -28,6 +30,12 @@ class Valuation:
     standard_error: float
     beliefs: Beliefs
     exact_beliefs: bool
+
+    def at_most(self, bound: float | None) -> "Valuation":
+        """An estimate can stray above a proved bound, but the value itself cannot."""
+        if self.standard_error and bound is not None and self.value > bound:
+            return replace(self, value=bound)
+        return self
 
     def known_to_be(self, value: float) -> "Valuation":
         """With its exact value. A risk attitude also needs the mean, which may be sampled."""
@@ -105,27 +113,42 @@ def value_strategy(
         return _sample(network, strategy, options.seed, clock)
     if len(plan.nodes) == len(network.names):
         return exact
-    sampled = _sample(network, strategy, options.seed, clock).beliefs.marginals
+    sampled = _estimate(settled, options.seed, clock).marginals
     found = replace(exact.beliefs, marginals=sampled | exact.beliefs.marginals)
     return replace(exact, beliefs=found, exact_beliefs=False)
 
 
 def _sample(network: Network, strategy: Strategy, seed: int, clock: Clock) -> Valuation:
-    from engine.inference import sampling  # most solves never need its kernels
+    """Each utility is first averaged exactly, as far as its own ancestors allow."""
+    settled = network.following(strategy)
+    tables = {u: Factor(settled.parents[u], scores) for u, scores in settled.scores.items()}
+    if not network.multiplied:
+        seconds = 0 if clock.stopped else min(_TIME_SHARE * clock.time_limit, 3) / 3
+        averaged = Averager(settled, seconds, lambda: None).averaged(list(tables.values()))
+        tables = dict(zip(tables, averaged, strict=True))
+    if not network.tilt:  # else the value depends on more than each utility's mean
+        parents = [tables[n].scope if n in tables else own for n, own in enumerate(settled.parents)]
+        settled = replace(settled, parents=parents, scores={u: t.values for u, t in tables.items()})
+    estimate = _estimate(settled, seed, clock)
+    known = {u: float(t.values) for u, t in tables.items() if not (t.scope or network.multiplied)}
+    found = Beliefs(estimate.marginals, estimate.utilities | known)
+    if len(known) == len(tables) and not network.tilt:
+        return Valuation(network, strategy, math.fsum(known.values()), 0.0, found, False)
+    return Valuation(network, strategy, estimate.value, estimate.standard_error, found, False)
 
+
+def _estimate(settled: Network, seed: int, clock: Clock) -> sampling.Estimate:
     with clock.held():
         sampling.warm_up()
     share = _TIME_SHARE * clock.time_limit
-    estimate = sampling.estimate(
-        network,
-        strategy,
+    return sampling.estimate(
+        settled,
+        {},
         seed=seed,
         draws=share * _DRAWS_PER_SECOND,
         seconds=max(clock.seconds_left, share / 5),
         stopped=lambda: clock.stopped,
     )
-    found = Beliefs(estimate.marginals, estimate.utilities)
-    return Valuation(network, strategy, estimate.value, estimate.standard_error, found, False)
 
 
 def local_or_none(run: Run, valuation: Valuation) -> Guarantee:
