@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext
+from dataclasses import replace
 from unittest.mock import patch
 
 import numpy as np
@@ -65,7 +66,7 @@ def shifted_further(diagram: Diagram) -> Diagram:
     """An impossible loss as large as the total's range doubles that range, and changes no value."""
     span = sum(np.ptp(node.cells) for node in diagram.of_kind(engine.Kind.UTILITY))
     never = engine.chance("Never", ["no", "yes"], [1, 0])
-    return diagram.with_nodes(never, engine.utility("Loss", [0, -span], ["Never"]))
+    return replace(diagram, nodes=(*diagram, never, engine.utility("Loss", [0, -span], ["Never"])))
 
 
 def in_turn(weight: float) -> tuple[Update, float]:

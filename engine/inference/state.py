@@ -14,9 +14,7 @@ CHOSEN, KEPT = range(2)  # rows of ``State.choices``
 class State(NamedTuple):
     cells: Floats  # [2 · entry]: p, then v, of every message
     stamps: Ints  # [message]: when each was last computed
-    policies: (
-        Floats  # [row, entry of a policy]; an anchor is where a proximal step starts
-    )
+    policies: Floats  # [row, entry of a policy]; an anchor is where a proximal step starts
     choices: Array  # [CHOSEN or KEPT, row of a policy]
 
 

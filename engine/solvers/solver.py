@@ -70,6 +70,7 @@ class NetworkSolver:
         else:
             run, answer = _search(compiled, network, options, clock, start)
         valuation, guarantee, bound = answer
+        valuation = valuation.at_most(bound)
         try:
             valuation = with_chosen_beliefs(valuation, options, clock)
         except Interrupted:  # the automatic beliefs stand

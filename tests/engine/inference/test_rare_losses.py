@@ -8,6 +8,7 @@ import pytest
 
 import engine
 from engine import Diagram, chance, decision, utility
+from engine.compiler import ordering
 from engine.factors import Factor
 from engine.inference.averaging import Averager
 from engine.lowering import lower
@@ -56,7 +57,8 @@ CASES = {  # the nodes, and the amount lost with its chance
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_a_rare_loss_counts_in_the_value_and_the_deviation(name):
+def test_a_rare_loss_counts_in_the_value_and_the_deviation(name, monkeypatch):
+    monkeypatch.setattr(ordering, "_MOST_FRUITLESS_WORK", 0)  # no order would do
     nodes, loss, rarity = CASES[name]
     diagram = wide(*nodes)
     found = engine.solve(diagram, method="spu", memory_limit=8, time_limit=2)
