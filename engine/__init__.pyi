@@ -44,6 +44,7 @@ from .lift.solution import Solution as Solution
 from .lowering import problems as problems
 from .lowering import same_problem as same_problem
 from .lowering import unroll as unroll
+from .model import arc_edits as arc_edits
 from .model import edits as edits
 from .model import parameter_edits as parameter_edits
 from .model import state_edits as state_edits

@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from engine.expressions import FormulaError
+from engine.layout.captions import shortened
 from engine.layout.curves import RECTANGLE
 from engine.layout.figures import Size, Sizes
 from engine.model.continuity import finding_range
@@ -111,6 +112,23 @@ def submodel_figure(name: str) -> Figure:
     lines, width = _label_lines(name, 132)
     width = max(1.1 * width, 100)  # it is bold
     return Figure(width + 28, (len(lines) + 1) * LINE_HEIGHT + 30, RECTANGLE, lines, width, 0)
+
+
+@lru_cache(maxsize=1024)
+def tab_figure(name: str) -> Figure:
+    """The name on an expanded submodel."""
+    text = shortened(name, 40)
+    width = 1.12 * text_width(text)
+    return Figure(width + 22, 24, RECTANGLE, (text,), width, 0)
+
+
+def outside_figure(node: Node) -> Figure:
+    """A node beyond the submodel in view: its title, and below it where it is."""
+    lines, width = _label_lines(node.own_label, 140)
+    where = f"in {shortened(node.submodel)}" if node.submodel else "top level"
+    width = max(width, text_width(where, SMALL_FONT_SIZE))
+    height = (len(lines) + 1) * LINE_HEIGHT + 8
+    return Figure(width + 42, height, RECTANGLE, (*lines, where), width, 0)
 
 
 # For ``engine.layout``.

@@ -13,7 +13,7 @@ from engine.layout.spreading import placed
 from engine.model import levels, submodel_edits
 from engine.model.diagram import Diagram
 from engine.model.levels import Level
-from engine.model.submodels import is_key, key_of, name_of
+from engine.model.submodels import is_key, key_of, name_of, split
 
 Item = str | int  # the name of a node, the key of a submodel, or the index of a note
 
@@ -50,11 +50,9 @@ def move_into(
     diagram, keys = placed(diagram, spread=False, sizes=sizes), list(keys)
     homes = [levels.home_of(diagram, key) for key in keys]
     homes += [diagram.text_notes[index].submodel for index in notes]
-    submodels = [name_of(key) for key in keys if is_key(key)]
-    nodes = [key for key in keys if not is_key(key)]
-    after = submodel_edits.move_into(diagram, name, nodes, submodels, notes)
-    staying = [item for item in _items(after, name) if item not in {*keys, *notes}]
-    moving = [item for item in _items(after, name) if item not in staying]
+    after, chosen = submodel_edits.move_into(diagram, name, *split(keys), notes), {*keys, *notes}
+    staying = [item for item in _items(after, name) if item not in chosen]
+    moving = [item for item in _items(after, name) if item in chosen]
     if not (staying and moving):
         return after
     block, others = _around(after, moving, sizes), _around(after, staying, sizes)

@@ -37,8 +37,8 @@ def rearranged(
 
 
 def beside(diagram: Diagram, name: str, near: Point, sizes: Sizes) -> Diagram:
-    """The diagram with this node at a free spot near the point. No other node moves."""
-    level = Level(diagram, levels.plane_of(diagram, diagram[name].submodel))
+    """The diagram with this node or box at a free spot near the point. No other node moves."""
+    level = Level(diagram, levels.plane_of(diagram, levels.home_of(diagram, name)))
     rooms = sizes.on(level)
 
     def box(key: str, at: Point) -> Box:

@@ -260,13 +260,17 @@ def _route(diagram: Diagram, start: str, end: str) -> list[str]:
     return route[::-1]
 
 
+def check_is_parent(diagram: Diagram, parent: str, child: str) -> None:
+    if parent not in diagram[child].parents:
+        raise ModelError(f"There is no arc from “{parent}” to “{child}”.")
+
+
 def remove_arc(diagram: Diagram, parent: str, child: str) -> Diagram:
     """The child keeps the slice of its table for the parent's first state.
 
     A formula that uses the parent is kept, and fails until it is changed or the arc is back.
     """
-    if parent not in diagram[child].parents:
-        raise ModelError(f"There is no arc from “{parent}” to “{child}”.")
+    check_is_parent(diagram, parent, child)
     node = without_parents(diagram[child], {parent})
     if node.first and node.definition and node.first == First(node.definition, node.parents):
         node = node.updated(first=None)

@@ -117,12 +117,12 @@ def _restated(
         if isinstance(child.definition, NoisyMax):
             return noisy.with_cause_states(child, parent, sources)
         columns = [*sources, *range(len(node.states), len(node.outcomes))]  # n/a stays last
-        return _rearranged(child, child.parents.index(parent), columns, False)
+        return with_axis_from(child, child.parents.index(parent), columns, False)
 
     changed = {name: own}
     if list(sources) != list(range(len(node.states))):
         own = own.in_each_definition(
-            lambda each: _rearranged(each, len(diagram.table_shape(each)) - 1, sources, True)
+            lambda each: with_axis_from(each, len(diagram.table_shape(each)) - 1, sources, True)
         )
         changed = along_arcs_from(diagram, own, with_columns)
     spellings = with_earlier_names(diagram, {name: name})
@@ -161,7 +161,8 @@ def _carried_values(
     return _tidy(values)
 
 
-def _rearranged(node: Node, axis: int, sources: Sequence[int | None], is_own: bool) -> Node:
+def with_axis_from(node: Node, axis: int, sources: Sequence[int | None], is_own: bool) -> Node:
+    """``sources`` gives the old place of each slice of the table, and None for a new one."""
     if node.table is None:
         return node
     shape = node.table.shape

@@ -119,11 +119,13 @@ def shifted(
     for key, (dx, dy) in offsets.items():
         at = (diagram.submodel(name_of(key)) if is_key(key) else diagram[key]).position
         if at and (dx or dy):
-            places[key] = at[0] + dx, at[1] + dy
+            places[key] = round(at[0] + dx, 2), round(at[1] + dy, 2)
     notes = {}
     for index, (dx, dy) in of_notes.items():
         x, y = diagram.text_notes[index].position
-        notes[index] = replace(diagram.text_notes[index], position=(x + dx, y + dy))
+        notes[index] = replace(
+            diagram.text_notes[index], position=(round(x + dx, 2), round(y + dy, 2))
+        )
     return structure_edits.set_text_notes(edits.move(diagram, places), notes)
 
 

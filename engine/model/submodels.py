@@ -42,6 +42,12 @@ def name_of(key: str) -> str:
     return key.removeprefix(_KEY)
 
 
+def split(keys: Iterable[str]) -> tuple[list[str], list[str]]:
+    """The names of the nodes among these, and of the submodels."""
+    keys = list(keys)
+    return [key for key in keys if not is_key(key)], [name_of(key) for key in keys if is_key(key)]
+
+
 def declared(given: Iterable[Submodel], named: Iterable[str]) -> tuple[Submodel, ...]:
     """The checked submodels, and at the top level any that are only named."""
     by_name: dict[str, Submodel] = {}

@@ -11,8 +11,10 @@ from engine import Kind
 from engine.arrays import Array, Floats
 from engine.layout.curves import trace
 from meugui.canvas import captions, frame, ink
+from meugui.canvas.items import Role
 from meugui.canvas.node_artist import NodeArtist, short_of_the_tag
 from meugui.canvas.scene import Scene
+from meugui.canvas.submodel_artist import SubmodelArtist, draw_regions
 from meugui.figures import FONT_SIZE, LINE_HEIGHT, NOTE_PADDING, note_figure, text_width
 from meugui.theme import Theme, mix
 from meugui.widgets.looks import LEFT, tint
@@ -48,20 +50,23 @@ class Artist:
             return
         yield from self._arcs(arcs)
         artist = NodeArtist(self._painter, self._scene, self._theme)
+        submodels = SubmodelArtist(self._painter, self._scene, self._theme)
         for node in nodes.tolist():
-            artist.draw(node)
+            (artist if self._scene.roles[node] == Role.NODE else submodels).draw(node)
             yield
         if len(arcs) <= _CROWD:
             yield from self._crossings(arcs)
         if len(arcs) <= _CROWD or not self._hurried:
             yield from captions.draw(self._painter, self._scene, self._theme, arcs)
-        yield from self._lags(arcs[self._scene.lags[arcs] > 0])
+        badged = (self._scene.lags[arcs] > 0) | (self._scene.arc_counts[arcs] > 1)
+        yield from self._badges(arcs[badged & (arcs < self._scene.stated_arcs)])
         frame.draw_caption(self._painter, self._scene, self._theme)
 
     def ground(self, notes: list[int]) -> Iterator[None]:
-        """What lies beneath the nodes and arcs: the frame, and these notes."""
+        """What lies beneath the nodes and arcs: the frame, submodels, and these notes."""
         painter, scene, theme = self._painter, self._scene, self._theme
         frame.draw(painter, scene, theme)
+        draw_regions(painter, scene, theme)
         lettering = ink.Lettering(painter, FONT_SIZE)
         for index in notes:
             box = ink.rectangle(scene.note_boxes[index])
@@ -108,12 +113,13 @@ class Artist:
     def _is_loop(self, arc: int) -> bool:
         return bool(self._scene.lags[arc] and len(set(self._scene.arcs[arc])) == 1)
 
-    def _lags(self, arcs: Array) -> Iterator[None]:
+    def _badges(self, arcs: Array) -> Iterator[None]:
         scene, theme = self._scene, self._theme
         for batch in _batches(arcs, 32):
             for arc, middle in zip(batch, trace(scene.courses(batch), 2)[:, 1], strict=True):
-                colour = theme.accent if self._is_selected(arc) else theme.time
-                frame.draw_lag(self._painter, theme, int(scene.lags[arc]), middle, colour)
+                colour = theme.accent if self._is_selected(arc) else self._colour(arc)
+                lag, count = int(scene.lags[arc]), int(scene.arc_counts[arc])
+                frame.draw_badge(self._painter, theme, lag, count, middle, colour)
             yield
 
     def _crossings(self, arcs: Array) -> Iterator[None]:
@@ -130,14 +136,15 @@ class Artist:
         scene = self._scene
         if scene.lags[arc]:
             return self._theme.time
-        parent, child = (scene.diagram.nodes[end] for end in scene.arcs[arc])
-        conditional = arc >= scene.drawn_arcs or parent.name in child.seen_when
+        parent, child = scene.arc_ends(arc)
+        alone = scene.arc_counts[arc] == 1
+        conditional = arc >= scene.drawn_arcs or (alone and parent.name in child.seen_when)
         return self._theme.condition if conditional else self._arc_colour
 
     def _dashes(self, arc: int) -> tuple[float, float] | None:
         if arc >= self._scene.drawn_arcs:
             return CONDITION_DOTS
-        informs = self._scene.diagram.nodes[self._scene.arcs[arc, 1]].kind is Kind.DECISION
+        informs = self._scene.nodes[self._scene.arcs[arc, 1]].kind is Kind.DECISION
         return INFORMATION_DASHES if informs else None
 
     @contextmanager
@@ -170,7 +177,7 @@ class Artist:
         for node in nodes.tolist():
             across, down = np.abs(np.delete(centres, node, axis=0) - centres[node]).T
             room = across[down < _NAME_SIZE].min(initial=_NAME_WIDTH) - 3
-            label = scene.diagram.nodes[node].label
+            label = scene.nodes[node].own_label
             if room >= min(2.5 * _NAME_SIZE, text_width(label, _NAME_SIZE)):
                 box = QRectF(0, 0, room, _NAME_SIZE)
                 box.moveCenter(QPointF(*centres[node]))
@@ -188,14 +195,13 @@ class Artist:
                 self._lines(scene.outlines.centres[scene.arcs[batch]])
                 yield
         self._painter.setPen(ink.pen(theme.accent, 2 / self._zoom))
-        ends = (scene.diagram.drawn(name) for arc in scene.marks.arcs for name in arc)
-        self._lines(scene.outlines.centres[scene.numbers(ends)])
+        self._lines(scene.outlines.centres[scene.arcs[scene.lines_of(scene.marks.arcs)]])
 
     def _traced(self, arcs: Array) -> Array:
         """Which arcs meet the one selected node. In a tangle, they are hard to follow otherwise."""
         scene, selected = self._scene, self._scene.marks.nodes
         tangled = len(selected) == 1 and len(scene.arcs) > _TANGLE
-        node = scene.index[min(selected)] if tangled else -1
+        node = scene.index.get(min(selected), -1) if tangled else -1
         return np.asarray((scene.arcs[arcs] == node).any(axis=1))
 
     def _lines(self, ends: Floats) -> None:
@@ -207,6 +213,7 @@ class Artist:
         colours = {
             kind: QColor(mix(theme.fill[kind], theme.outline[kind], strength)) for kind in Kind
         }
+        neutral = QColor(mix(theme.surface, theme.muted, strength))
         selected, highlighted = (
             QColor(mix(theme.surface, colour, min(1, 2 * strength)))  # pale enough to write on
             for colour in (mix(theme.accent, theme.text, 0.3), theme.series[3])
@@ -215,8 +222,9 @@ class Artist:
             halves = np.maximum(scene.outlines.halves[batch], 1 / self._zoom)
             boxes = np.hstack([scene.outlines.centres[batch] - halves, 2 * halves]).tolist()
             for index, box in zip(batch.tolist(), boxes, strict=True):
-                node = scene.diagram.nodes[index]
-                colour = highlighted if node.name in scene.marks.highlighted else colours[node.kind]
+                node = scene.nodes[index]
+                colour = colours[node.kind] if scene.roles[index] == Role.NODE else neutral
+                colour = highlighted if node.name in scene.marks.highlighted else colour
                 colour = selected if node.name in scene.marks.nodes else colour
                 if self._zoom < _DOT_ZOOM:
                     painter.fillRect(QRectF(*box), colour)

@@ -57,8 +57,9 @@ class Backdrop:
 
     def lift(self, names: frozenset[str]) -> bool:
         """Draw these nodes afresh in each frame, over a still picture, if they are few enough."""
-        few = len(names) + self._touching(self._scene.numbers(names)).sum() <= _FEW
-        few &= not any(self._scene.diagram[name].repeats for name in names)  # the frame moves too
+        scene, nodes = self._scene, self._scene.numbers(names)
+        few = len(names) + self._touching(nodes).sum() <= _FEW
+        few &= not (scene.regions or np.isin(nodes, scene.members).any())  # outlines move too
         self._lifted = names if few else frozenset()
         self.restart()
         return bool(few)
@@ -71,7 +72,7 @@ class Backdrop:
         if self._job is None and self._outdated:
             self._job, self._outdated = self._draw(camera, ratio, theme), False
         if self._job is not None:
-            small = len(scene.diagram) + len(scene.arcs) <= _FEW
+            small = len(scene.nodes) + len(scene.arcs) <= _FEW
             deadline = math.inf if small else time.perf_counter() + _SLICE
             if all(time.perf_counter() < deadline for _ in self._job):
                 self._job = None
@@ -84,7 +85,7 @@ class Backdrop:
             painter.drawImage(0, 0, shown.image)
         else:
             painter.drawImage(QRectF(*map(camera.to_view, shown.camera.corners)), shown.image)
-        if lifted := [name for name in shown.lifted | self._lifted if name in scene.index]:
+        if lifted := [name for name in shown.lifted | self._lifted if scene.holds(name)]:
             nodes = np.sort(scene.numbers(lifted))
             painter.save()
             painter.setTransform(camera.transform, True)
@@ -93,7 +94,7 @@ class Backdrop:
             painter.restore()
 
     def _touching(self, nodes: Array) -> Array:
-        chosen = np.zeros(len(self._scene.diagram), dtype=bool)
+        chosen = np.zeros(len(self._scene.nodes), dtype=bool)
         chosen[nodes] = True
         return np.asarray(chosen[self._scene.arcs[:, 0]] | chosen[self._scene.arcs[:, 1]])
 

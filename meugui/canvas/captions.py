@@ -11,6 +11,7 @@ from engine.arrays import Array, Floats
 from engine.layout.captions import WIDEST_CAPTION, caption
 from engine.layout.curves import trace
 from meugui.canvas import ink
+from meugui.canvas.items import Role
 from meugui.canvas.scene import Scene
 from meugui.figures import FONT_SIZE, SMALL_FONT_SIZE, text_width, wrapped
 from meugui.theme import Theme
@@ -54,10 +55,12 @@ def placed(scene: Scene, arcs: Array) -> Iterator[Caption]:
     if not scene.diagram.has_conditions:
         return
     diagram, arcs = scene.diagram, arcs[arcs < scene.stated_arcs]
-    paths, taken = trace(scene.courses(arcs), _STEPS), scene.note_boxes
+    paths, taken = trace(scene.courses(arcs), _STEPS), scene.note_boxes[scene.notes]
     for index, node in enumerate(scene.arcs[arcs, 1].tolist()):
         source = scene.arc_names(arcs[index])[0]
-        if not (phrases := caption(diagram, source, diagram.nodes[node])):
+        if scene.roles[node] == Role.BOX or not (
+            phrases := caption(diagram, source, scene.nodes[node])
+        ):
             continue
         path = paths[index]
         low, high = path.min(axis=0) - 250, path.max(axis=0) + 250

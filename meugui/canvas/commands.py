@@ -1,24 +1,21 @@
-"""The canvas's commands, when each applies, and the context menus that offer them."""
+"""The canvas's commands, and when each applies."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from PySide6.QtCore import QPointF, Qt
+import numpy as np
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenu
 
-from engine import Kind, Node
-from engine.model.condition_edits import Slot
-from engine.model.frame_edits import lag_of
 from engine.model.node_types import NodeType
-from meugui import theme
+from engine.model.submodels import key_of, split
 from meugui.actions import Command, make_actions
-from meugui.canvas import clipboard
+from meugui.canvas.items import Role
+from meugui.canvas.joining import join_selection
 from meugui.canvas.operations import CanvasOperations
 from meugui.canvas.pictures import Pictures
 from meugui.canvas.scene import Scene
 from meugui.canvas.scene_view import SceneView
-from meugui.text import menu_text
 
 _Key = QKeySequence.StandardKey
 _ALIGNMENTS = {
@@ -29,8 +26,6 @@ _ALIGNMENTS = {
     "align_middle": ("In a Ro&w", 1, 0),
     "align_bottom": ("&Bottom Edges", 1, 1),
 }
-_MOST_STATES_IN_MENU = 40
-_LAGS_IN_MENU = 12
 _TYPES = {  # how a menu names each, and the key that adds one
     NodeType.CHANCE: ("&Chance", "C"),
     NodeType.DECISION: ("&Decision", "D"),
@@ -42,6 +37,8 @@ _TYPES = {  # how a menu names each, and the key that adds one
 ADDING = (*(f"add_{kind}" for kind in NodeType), "add_note")
 ALIGNING = (*_ALIGNMENTS, "distribute_across", "distribute_down")
 KINDS = tuple(f"make_{kind}" for kind in NodeType)
+JOINING = ("arc_to", "arc_from")
+NESTING = ("group", "ungroup", "expand", "enter_submodel", "leave_submodel", "move_to")
 TIMING = ("repeat", "stop_repeating", "add_earlier_arc")
 # Their keys mean something else in a table or a text field.
 NEEDING_FOCUS = ("cut", "copy", "paste", "duplicate", "delete", "select_all", "rename")
@@ -61,11 +58,12 @@ def make_commands(
         # Not the standard key, which on X11 includes Ctrl+D.
         Command("delete", "&Delete", "Delete the selection", do.delete, "Del", "delete"),
         Command("select_all", "Select &All", "Select everything", do.select_all, _Key.SelectAll),
-        Command("rename", "Re&name", "Rename the node or edit the note", do.rename, "F2", "rename"),
+        Command("rename", "Re&name", "Rename it, or edit the note", do.rename, "F2", "rename"),
         *(Command(f"add_{kind}", f"{text} Node", f"Add a {kind} node",
                   partial(do.add, kind), f"Ctrl+Shift+{key}", kind.value)
           for kind, (text, key) in _TYPES.items()),
-        Command("add_note", "Text &Note", "Add free text", partial(do.add, None), icon="note"),
+        Command("add_note", "Text &Note", "Add free text", partial(do.add, None),
+                "Ctrl+Shift+X", "note"),
         *(Command(f"make_{kind}", text, f"Turn the selection into {kind} nodes",
                   partial(do.change_kind, kind), icon=kind.value)
           for kind, (text, _) in _TYPES.items()),
@@ -77,6 +75,22 @@ def make_commands(
                 "Let a node depend on its own past, or on that of the node selected before it",
                 do.add_earlier_arc, "Ctrl+Shift+P", "past"),
         Command("horizon", "Change Hori&zon", "Type the number of periods", do.edit_horizon),
+        Command("arc_to", "Arc To…", "Draw an arc from the node, or move the arc’s head",
+                partial(join_selection, view, outgoing=True), "Ctrl+J", "arc"),
+        Command("arc_from", "Arc From…", "Draw an arc to the node, or move the arc’s tail",
+                partial(join_selection, view, outgoing=False), "Ctrl+Shift+J"),
+        Command("group", "&Group into a Submodel", "Gather the selection in one box",
+                do.submodels.group, "Ctrl+G", "submodel"),
+        Command("ungroup", "Ungroup", "Replace the submodel with its contents",
+                do.submodels.ungroup, "Ctrl+Shift+G"),
+        Command("expand", "E&xpand", "Show the submodel’s contents in place, or hide them again",
+                do.submodels.toggle, "Ctrl+E"),
+        Command("enter_submodel", "Enter Submodel", "Show only its contents", do.submodels.enter,
+                "Alt+Right"),
+        Command("leave_submodel", "Leave Submodel", "Go up one level", do.submodels.leave,
+                "Alt+Left"),
+        Command("move_to", "Move to Submodel…", "Put the selection in another submodel",
+                do.submodels.move_to, "Ctrl+Shift+M"),
         Command("reverse_arc", "Re&verse Arc", "Turn it round by Bayes’ rule", do.reverse_arc),
         Command("reverse_decisions", "Reverse Decision &Order",
                 "Swap the order in which the two selected decisions are taken",
@@ -90,7 +104,7 @@ def make_commands(
                 partial(do.distribute, 0)),
         Command("distribute_down", "Distribute &Vertically", "Make the gaps down equal",
                 partial(do.distribute, 1)),
-        Command("arrange", "A&rrange", "Lay the diagram out from left to right", do.arrange,
+        Command("arrange", "A&rrange", "Lay out what is in view, from left to right", do.arrange,
                 "Ctrl+L", "arrange"),
         Command("fit", "&Fit", "Show the whole diagram", view.fit, "Ctrl+0", "fit"),
         Command("zoom_in", "Zoom &In", "Magnify the diagram", partial(view.zoom_by, 1.25),
@@ -122,119 +136,39 @@ def make_commands(
 
 def update_commands(commands: Mapping[str, QAction], scene: Scene) -> None:
     diagram, marks = scene.diagram, scene.marks
-    count, kinds = len(marks.nodes), {NodeType.of(diagram[name]) for name in marks.nodes}
+    (names, submodels), count = split(marks.nodes), len(marks.nodes)
+    kinds = {NodeType.of(diagram[name]) for name in names}
+    held = (node for name in submodels for node in scene.items.held.get(key_of(name), ()))
+    repeating = {diagram[name].repeats for name in names} | {node.repeats for node in held}
+    boxes = np.count_nonzero(scene.roles[scene.numbers(marks.nodes)] != Role.TAB)
+    one_arc, one_submodel = len(marks.arcs) == 1 and not count, len(submodels) == count == 1
+    expanded = one_submodel and not diagram.submodel(submodels[0]).collapsed
+    commands["expand"].setText("Collapse" if expanded else "E&xpand")
+    commands["arc_to"].setText("Move Head To…" if one_arc else "Arc To…")
+    commands["arc_from"].setText("Move Tail To…" if one_arc else "Arc From…")
     enabled: dict[tuple[str, ...], object] = {
-        ("cut", "copy", "duplicate"): count or marks.notes,
+        ("cut", "copy", "duplicate", "group"): count or marks.notes,
         ("delete",): count or marks.notes or marks.arcs,
         ("rename",): count + len(marks.notes) == 1,
-        ("select_all", "copy_picture", "export_picture"): len(diagram) or diagram.text_notes,
-        ("arrange",): len(diagram),
+        ("select_all", "copy_picture", "export_picture"): scene.nodes or scene.notes,
+        ("arrange",): scene.nodes,
+        JOINING: one_arc or len(names) == count == 1,
+        ("ungroup",): submodels,
+        ("expand", "enter_submodel"): one_submodel,
+        ("leave_submodel",): scene.inside,
+        ("move_to",): (count or marks.notes) and diagram.submodels,
         ("reverse_arc",): len(marks.arcs) == 1 and all(map(diagram.is_drawn, min(marks.arcs))),
-        ("repeat",): any(not diagram[name].repeats for name in marks.nodes),
-        ("stop_repeating",): any(diagram[name].repeats for name in marks.nodes),
-        ("add_earlier_arc",): count in (1, 2),
+        ("repeat",): False in repeating,
+        ("stop_repeating",): True in repeating,
+        ("add_earlier_arc",): count in (1, 2) and not submodels,
         ("horizon",): diagram.repeats,
-        ("reverse_decisions",): count == 2 and kinds == {NodeType.DECISION} and scene.turns,
+        ("reverse_decisions",): len(names) == 2 and kinds == {NodeType.DECISION} and scene.turns,
         ("clear_evidence",): any(node.finding or node.is_observed for node in diagram.nodes),
         ("show_recall",): diagram.recall == "perfect",
-        tuple(_ALIGNMENTS): count > 1,
-        ("distribute_across", "distribute_down"): count > 2,
+        tuple(_ALIGNMENTS): boxes > 1,
+        ("distribute_across", "distribute_down"): boxes > 2,
         **{(f"make_{kind}",): kinds - {kind} for kind in NodeType},
     }
     for names, applies in enabled.items():
         for name in names:
             commands[name].setEnabled(bool(applies))
-
-
-def context_menu(
-    view: SceneView, commands: Mapping[str, QAction], do: CanvasOperations, at: QPointF
-) -> QMenu:
-    """For the selection, or for the bare canvas at this pixel if nothing is selected."""
-    menu, marks = QMenu(view), view.scene.marks
-    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-
-    def offer(into: QMenu, *names: str) -> None:
-        into.addActions([commands[name] for name in names if commands[name].isEnabled()])
-        into.addSeparator()
-
-    if not (marks.nodes or marks.arcs or marks.notes):
-        for name, kind in zip(ADDING, (*NodeType, None), strict=True):
-            model = commands[name]
-            menu.addAction(model.icon(), f"Add {model.text()}", partial(do.add, kind, at))
-        menu.addSeparator()
-        if clipboard.holds_fragment():
-            menu.addAction(theme.icon("paste"), "&Paste Here", partial(do.paste, at))
-        offer(menu, "select_all", "clear_evidence")
-        offer(menu, "arrange", "fit")
-        offer(menu, "copy_picture", "export_picture")
-        return menu
-    if len(marks.nodes) == 1:
-        node = view.scene.diagram[min(marks.nodes)]
-        texts = {
-            NodeType.DECISION: "&Edit Range" if node.between else "&Edit Options",
-            NodeType.QUANTITY: "&Edit Distribution",
-            NodeType.CALCULATION: "&Edit Formula",
-        }
-        text = texts.get(NodeType.of(node), "&Edit Table")
-        menu.addAction(theme.icon("table"), text, partial(view.open_requested.emit, node.name))
-        if node.states:
-            _add_findings(menu, view, do, node)
-        elif node.kind is not Kind.UTILITY:
-            menu.addAction(
-                "&Fix To…" if node.between else "E&vidence…", partial(do.enter_value, node.name)
-            )
-            if node.finding is not None:
-                text = "Free to Choose" if node.between else "C&lear Evidence"
-                menu.addAction(text, partial(do.set_finding, node.name, None))
-        if node.kind is Kind.DECISION:
-            text = "Decide Among &Options" if node.between else "Decide an A&mount"
-            menu.addAction(text, partial(do.switch_decision, node.name))
-        ask = partial(view.condition_requested.emit, Slot(node.name, "when"))
-        menu.addAction("&Happens Only When…", ask)
-    elif not marks.nodes and len(marks.arcs) == 1:
-        parent, child = min(marks.arcs)
-        if view.scene.diagram[child].kind is Kind.DECISION:
-            ask = partial(view.condition_requested.emit, Slot(child, "seen_when", parent))
-            menu.addAction("&Seen Only When…", ask)
-        if lag := lag_of(view.scene.diagram, parent):
-            lags = menu.addMenu("&Periods Back")
-            for each in range(1, _LAGS_IN_MENU + 1):
-                _add_choice(lags, str(each), partial(do.set_lag, parent, child, each), each == lag)
-    offer(menu, "rename", "reverse_arc", "reverse_decisions")
-    offer(menu, *TIMING)
-    diagram = view.scene.diagram
-    if diagram.criteria and marks.nodes and all(map(diagram.counts_in_total, marks.nodes)):
-        criteria, own = menu.addMenu("Counts &Toward"), set(map(diagram.criterion_of, marks.nodes))
-        for criterion in diagram.criteria:
-            choose = partial(do.set_criterion, criterion.name)
-            _add_choice(criteria, menu_text(criterion.name), choose, own == {criterion})
-    if marks.nodes:
-        offer(menu.addMenu("Change &Kind"), *KINDS)
-    if len(marks.nodes) > 1:
-        offer(menu.addMenu("A&lign"), *ALIGNING)
-    menu.addSeparator()
-    offer(menu, "cut", "copy", "duplicate", "delete")
-    return menu
-
-
-def _add_findings(parent: QMenu, view: SceneView, do: CanvasOperations, node: Node) -> None:
-    decides = node.kind is Kind.DECISION
-    menu = parent.addMenu("&Fix To" if decides else "E&vidence")
-
-    uncertain = node.likelihood is not None
-    nothing = "Free to Choose" if decides else "Not Observed"
-    find = partial(do.set_finding, node.name)
-    _add_choice(menu, nothing, partial(find, None), not (node.finding or uncertain))
-    if not decides:
-        _add_choice(menu, "Uncertain…", view.likelihood_requested.emit, uncertain)
-    menu.addSeparator()
-    for state in node.states if decides else node.outcomes:
-        if len(menu.actions()) % _MOST_STATES_IN_MENU == _MOST_STATES_IN_MENU - 1:
-            menu = menu.addMenu("More")
-        _add_choice(menu, menu_text(state), partial(find, state), state == node.finding)
-
-
-def _add_choice(menu: QMenu, text: str, run: Callable[[], object], chosen: bool) -> None:
-    action = menu.addAction(text, run)
-    action.setCheckable(True)
-    action.setChecked(chosen)

@@ -1,83 +1,78 @@
-"""The gesture that draws an arc, within a period or from the one before."""
+"""The gesture that draws an arc, or that takes one of its ends to another node."""
 
 import numpy as np
 from PySide6.QtCore import QPointF
 from PySide6.QtGui import QPainter
 
-from engine import EngineError, Kind, edits
+from engine import Kind
 from engine.arrays import Floats
 from engine.layout.curves import trace
-from engine.model import frame_edits
 from meugui import theme
 from meugui.canvas import frame, ink, overlay
 from meugui.canvas.artist import INFORMATION_DASHES
 from meugui.canvas.gestures import Gesture
+from meugui.canvas.items import Role
+from meugui.canvas.joining import Joining
 from meugui.canvas.scene_view import SceneView
 from meugui.widgets.looks import tint
 
 
 class Connect(Gesture):
-    """Between repeating nodes, an arc that would close a cycle comes from the previous period."""
-
-    def __init__(self, view: SceneView, source: int, earlier: bool = False) -> None:
+    def __init__(self, view: SceneView, fixed: int, joining: Joining) -> None:
         super().__init__(view)
-        self._source, self._asked_for_earlier = source, earlier
+        self._fixed, self._joining = fixed, joining
         self._target: int | None = None
-        self._point = view.scene.outlines.centres[source]
-        self._earlier = earlier
-        self._may_loop = earlier
+        self._point = view.scene.outlines.centres[fixed]
+        self._earlier = self._may_loop = joining.earlier
         self.refusal = ""
 
+    @classmethod
+    def again(cls, view: SceneView, line: int, grabbed: Floats) -> "Connect":
+        """The end that is nearer to where the arc was grabbed comes loose."""
+        scene = view.scene
+        loose = int(np.hypot(*(scene.courses(np.array([line]))[0, ::2] - grabbed).T).argmin())
+        joining = Joining.again(scene.diagram, scene.arc_names(line), outgoing=loose == 1)
+        return cls(view, int(scene.arcs[line, 1 - loose]), joining)
+
     def move(self, point: Floats) -> None:
-        scene = self.view.scene
+        scene, joining = self.view.scene, self._joining
         found = scene.node_near(point, 10 / self.view.camera.zoom)
         target = None if found is None else found[0]
-        if target != self._source:  # it has left, and may now come back
-            self._may_loop |= scene.diagram.nodes[self._source].repeats
-        elif not self._may_loop:
+        if target != self._fixed:  # it has left, and may now come back
+            self._may_loop |= scene.nodes[self._fixed].repeats and not joining.replaces
+        elif not self._may_loop or scene.roles[self._fixed] != Role.NODE:
             target = None
         self._point = point
         if target != self._target:
-            self._target, self._earlier, self.refusal = target, self._asked_for_earlier, ""
+            self._target, self._earlier, self.refusal = target, joining.earlier, ""
             if target is not None:
-                self._check(*scene.names(np.array([self._source, target])))
-
-    def _check(self, parent: str, child: str) -> None:
-        diagram = self.view.scene.diagram
-        if diagram[parent].repeats and diagram[child].repeats:
-            self._earlier |= parent == child or parent in diagram.descendants(child)
-        check = frame_edits.check_earlier_arc if self._earlier else edits.check_arc
-        try:
-            check(diagram, parent, child)
-        except EngineError as error:
-            self.refusal = str(error)
+                self._earlier = joining.is_earlier(scene.diagram, scene.nodes[target].name)
+                self.refusal = joining.refusal(scene.diagram, scene.nodes[target].name)
 
     def finish(self) -> None:
         if self._target is not None:
-            parent, child = self.view.scene.names(np.array([self._source, self._target]))
-            add = frame_edits.add_earlier_arc if self._earlier else edits.add_arc
-            self.view.edit("Add Arc", lambda diagram: add(diagram, parent, child), [child])
+            self._joining.finish(self.view, self.view.scene.nodes[self._target].name)
 
     def paint(self, painter: QPainter) -> None:
         scene, camera, target = self.view.scene, self.view.camera, self._target
-        colours, dashes = theme.current(), None
+        colours, dashes, way = theme.current(), None, 1 if self._joining.outgoing else -1
         colour = colours.bad if self.refusal else colours.time if self._earlier else colours.accent
         if target is None:
-            start = scene.rim_towards(self._source, self._point)
-            course = np.array([start, (start + self._point) / 2, self._point])
+            start = scene.rim_towards(self._fixed, self._point)
+            course = np.array([start, (start + self._point) / 2, self._point])[::way]
         else:
-            arc = np.array([[self._source, target]])
+            arc = np.array([[self._fixed, target][::way]])
             bows = scene.outlines.bows(arc, np.array([int(self._earlier)]))[0]
             course = scene.outlines.courses(arc, bows)[0]
             halo = overlay.outline_in_view(scene.figures[target], scene.centre(target), camera)
             painter.strokePath(halo, ink.pen(tint(colour, 0.4), 7))
-            if scene.diagram.nodes[target].kind is Kind.DECISION:
+            if scene.nodes[arc[0, 1]].kind is Kind.DECISION:
                 dashes = INFORMATION_DASHES
         pixels = (course - camera.corners[0]) * camera.zoom
-        ink.arrow(painter, pixels.tolist(), ink.pen(colour, 2, dashes), target == self._source)
+        ink.arrow(painter, pixels.tolist(), ink.pen(colour, 2, dashes), target == self._fixed)
         overlay.handle(painter, QPointF(*pixels[0]), active=False)
         if self._earlier:
-            frame.draw_lag(painter, colours, 1, trace(pixels, 2)[1], colour)
+            frame.draw_badge(painter, colours, 1, 1, trace(pixels, 2)[1], colour)
         if self.refusal and target is not None:
             below = scene.outlines.centres[target] + (0, scene.outlines.halves[target, 1])
             overlay.bubble(

@@ -105,5 +105,5 @@ def _draw(painter: QPainter, scene: Scene, frame: QRectF, scale: float, zoom: fl
     painter.translate(-frame.topLeft())
     painter.fillRect(frame, LIGHT.surface)
     artist = Artist(painter, scene, LIGHT, zoom, hurried=False)
-    list(artist.ground(list(range(len(scene.note_boxes)))))
-    list(artist.draw(np.arange(len(scene.diagram)), np.arange(len(scene.arcs))))
+    list(artist.ground(scene.notes))
+    list(artist.draw(np.arange(len(scene.nodes)), np.arange(len(scene.arcs))))

@@ -12,6 +12,7 @@ from engine.layout.captions import shortened
 from engine.layout.frame import CAPTION_HEIGHT, PADDING
 from engine.model.time import Time
 from meugui.canvas import ink
+from meugui.canvas.items import Role
 from meugui.canvas.scene import Scene
 from meugui.figures import FONT_SIZE, SMALL_FONT_SIZE, text_width
 from meugui.theme import Theme, mix
@@ -62,7 +63,7 @@ def draw(painter: QPainter, scene: Scene, theme: Theme) -> None:
     if (box := scene.frame_box()) is None:
         return
     near = scene.outlines.within(*box)
-    strays = near[~np.isin(near, scene.members)].tolist()
+    strays = near[~np.isin(near, scene.members) & (scene.roles[near] != Role.TAB)].tolist()
     clearings = [_clearing(scene, node, box) for node in strays[:_MOST_CLEARINGS]]
     sheets = [_rounded(box + depth * _SHEET_STEP) for depth in (2, 1, 0)]
     for sheet, strength in zip(sheets, (0.25, 0.4, 0.7), strict=True):
@@ -85,9 +86,11 @@ def draw_caption(painter: QPainter, scene: Scene, theme: Theme) -> None:
         lettering.write(horizon_text(scene.diagram.time), box.adjusted(6, 0, -6, 0), theme.surface)
 
 
-def draw_lag(painter: QPainter, theme: Theme, lag: int, at: Floats, colour: str) -> None:
-    """The badge at the middle of an arc from an earlier period."""
-    text = f"t − {lag:,}"
+def draw_badge(
+    painter: QPainter, theme: Theme, lag: int, count: int, at: Floats, colour: str
+) -> None:
+    """At the middle of an arc from an earlier period, or of a line that stands for several."""
+    text = " × ".join([f"t − {lag:,}"] * (lag > 0) + [f"{count:,}"] * (count > 1))
     box = QRectF(0, 0, text_width(text, SMALL_FONT_SIZE) + 10, 15)
     box.moveCenter(QPointF(*at))
     painter.setPen(ink.pen(colour, 1))

@@ -6,19 +6,21 @@ import numpy as np
 from PySide6.QtCore import QLineF
 from PySide6.QtGui import QColor, QPainter
 
-from engine import Diagram, edits
+from engine import Diagram
 from engine.arrays import Array, Floats
+from engine.layout import nesting
 from engine.layout.layered import GRID
-from engine.model import structure_edits, time_edits
+from engine.model import submodel_edits
 from engine.model.node_types import NodeType, new_node
 from meugui import theme
-from meugui.canvas import frame, ink, overlay
+from meugui.canvas import ink, overlay
 from meugui.canvas.artist import DETAIL_ZOOM
+from meugui.canvas.drops import IN_VIEW, Drops, called, drop_of_new
 from meugui.canvas.marks import Arc
 from meugui.canvas.scene_view import SceneView
 from meugui.canvas.targets import Target
 from meugui.canvas.text_entry import TextEntry
-from meugui.figures import figure, note_figure
+from meugui.figures import AS_DRAWN, figure, note_figure
 from meugui.widgets.looks import tint
 
 _SNAP_PIXELS = 7
@@ -33,6 +35,7 @@ class Gesture:
 
     def __init__(self, view: SceneView) -> None:
         self.view = view
+        self.shift_held = False
 
     def move(self, point: Floats) -> None:
         raise NotImplementedError
@@ -71,19 +74,23 @@ class Band(Gesture):
         self._corners[1] = point
         low, high = np.sort(self._corners, axis=0)
         near = scene.outlines.within(low, high)
+        near = near[near < scene.items.own]
         centres = scene.outlines.centres[near]
         touched = near[scene.outlines.level(near, centres.clip(low, high) - centres) <= 1]
         nodes, notes = frozenset(scene.names(touched)), frozenset(scene.notes_within(low, high))
         arcs: frozenset[Arc] = frozenset()
         if not nodes and not notes and self.view.camera.zoom >= DETAIL_ZOOM:
-            arcs = frozenset(map(scene.arc_names, scene.arcs_through(low, high, bowed=True)))
+            lines = scene.arcs_through(low, high, bowed=True)
+            arcs = frozenset(arc for line in lines for arc in scene.arcs_behind(line))
         if self._extend:
             nodes, arcs, notes = nodes | before.nodes, arcs | before.arcs, notes | before.notes
         self.view.mark(nodes=nodes, arcs=arcs, notes=notes)
 
     def finish(self) -> None:
         scene, marks = self.view.scene, self.view.scene.marks
-        self.view.select(sorted(marks.nodes, key=scene.index.__getitem__), marks.arcs, marks.notes)
+        self.view.select(
+            sorted(marks.nodes, key=lambda name: scene.index.get(name, -1)), marks.arcs, marks.notes
+        )
 
     def cancel(self) -> None:
         self.view.mark(nodes=self._before.nodes, arcs=self._before.arcs, notes=self._before.notes)
@@ -100,11 +107,12 @@ class _Snapping(Gesture):
 
     def __init__(self, view: SceneView, ignored: Array) -> None:
         super().__init__(view)
-        self._others = np.ones(len(view.scene.diagram), dtype=bool)
+        self._others = np.ones(len(view.scene.nodes), dtype=bool)
         self._others[ignored] = False
         self._halves = np.zeros(2)  # of what is carried; guides stop there
         self._guides: list[tuple[int, Floats]] = []  # a node, and the point level with it
-        self._joining: Floats | None = None  # the box of what would enter the frame
+        self._drop = IN_VIEW
+        self._carried: Floats | None = None  # the box round it
 
     def snapped(self, point: Floats) -> Floats:
         view, self._guides = self.view, []
@@ -130,12 +138,8 @@ class _Snapping(Gesture):
             start = self.view.scene.rim_towards(node, point)
             end = point + (start - point).clip(-self._halves, self._halves)
             painter.drawLine(QLineF(*map(self.view.camera.to_view, (start, end))))
-        if self._joining is not None:
-            painter.save()
-            painter.setTransform(self.view.camera.transform, True)
-            frame.draw_grown(painter, self.view.scene, theme.current(), self._joining)
-            painter.restore()
-            overlay.footnote(painter, "In the frame, it repeats in each period.", self.view.camera)
+        if self._carried is not None:
+            self._drop.paint(painter, self.view, self._carried)
 
 
 class Move(_Snapping):
@@ -143,7 +147,8 @@ class Move(_Snapping):
 
     def __init__(self, view: SceneView, start: Floats, held: Target) -> None:
         scene = view.scene
-        self._nodes, self._notes = scene.numbers(scene.marks.nodes), sorted(scene.marks.notes)
+        keys, notes = scene.items.carried(scene.marks.nodes)
+        self._nodes, self._notes = scene.numbers(keys), sorted(notes | scene.marks.notes)
         super().__init__(view, self._nodes)
         self._start = self._anchor = start
         if held.node is not None:
@@ -154,48 +159,42 @@ class Move(_Snapping):
         self._centres = scene.outlines.centres[self._nodes]
         self._note_boxes = scene.note_boxes[self._notes]
         self._offset = np.zeros(2)
-        self._lifted = view.backdrop.lift(scene.marks.nodes) and not self._notes
-        self._may_join = held.node is not None and not (
-            np.isin(self._nodes, scene.members).any()
-            or frame.takes_in(scene, self._anchor, self._halves)  # so it may only be making room
-        )
+        self._lifted = view.backdrop.lift(frozenset(keys)) and not self._notes
+        self._drops = Drops(view, held, self._nodes)
 
     def move(self, point: Floats) -> None:
-        self._shift(self.snapped(self._anchor + point - self._start) - self._anchor)
-        scene, centre = self.view.scene, self._anchor + self._offset
-        joins = self._may_join and frame.takes_in(scene, centre, self._halves)
-        self._joining = scene.bounds(self._nodes) if joins else None
+        scene, centre = self.view.scene, self.snapped(self._anchor + point - self._start)
+        self._drop = self._drops.at(point, centre, self.shift_held)
+        scene.leaving = self._nodes.tolist() if self._drop.leaves else []
+        self._shift(centre - self._anchor)
+        self._carried = None if self._drop == IN_VIEW else scene.bounds(self._nodes, self._notes)
 
     def nudge(self, step: Floats) -> None:
         self._shift(self._offset + step)
 
     def finish(self) -> None:
-        scene = self.view.scene
-        centres = map(tuple, (self._centres + self._offset).round(2).tolist())
-        corners = map(tuple, (self._note_boxes[:, 0] + self._offset).round(2).tolist())
-        places = dict(zip(scene.names(self._nodes), centres, strict=True))
-        notes = {
-            index: replace(scene.diagram.text_notes[index], position=corner)
-            for index, corner in zip(self._notes, corners, strict=True)
-        }
+        view, drop, (dx, dy) = self.view, self._drop, self._offset.round(2).tolist()
+        keys, notes = view.scene.names(self._nodes), self._notes
 
         def moved(diagram: Diagram) -> Diagram:
-            diagram = time_edits.set_repeating(diagram, places if joins else ())
-            return structure_edits.set_text_notes(edits.move(diagram, places), notes)
+            if drop.submodel is not None and drop.out_of_sight:
+                return nesting.move_into(diagram, drop.submodel, keys, notes, AS_DRAWN)
+            steps = dict.fromkeys(keys, (dx, dy)), dict.fromkeys(notes, (dx, dy))
+            return drop.applied(submodel_edits.shifted(diagram, *steps), keys, notes)
 
-        travelled, joins = self._offset.any(), self._joining is not None
         self.cancel()
-        if travelled:
-            self.view.edit("Move into the Frame" if joins else "Move", moved)
+        if (dx or dy) and view.edit(drop.undo_text, moved, [] if drop.out_of_sight else None):
+            view.say(f"Moved to {called(drop.submodel or '')}." * drop.out_of_sight)
 
     def cancel(self) -> None:
+        self.view.scene.leaving = []
         self._shift(np.zeros(2))
         self.view.backdrop.lift(frozenset())
 
     def _shift(self, offset: Floats) -> None:
         self._offset = offset
-        self.view.scene.move(self._nodes, self._centres + offset)
         self.view.scene.note_boxes[self._notes] = self._note_boxes + offset
+        self.view.scene.move(self._nodes, self._centres + offset)
         if not self._lifted:
             self.view.backdrop.refresh()
 
@@ -216,15 +215,15 @@ class Place(_Snapping):
     def move(self, point: Floats) -> None:
         x, y = self.snapped(point).tolist()
         self._position, centre = (x, y), np.array([x, y])
-        joins = self._type and frame.takes_in(self.view.scene, centre, self._halves)
-        self._joining = np.array([centre - self._halves, centre + self._halves]) if joins else None
+        self._drop = drop_of_new(self.view.scene, centre, self._halves, self._type is not None)
+        self._carried = np.array([centre - self._halves, centre + self._halves])
 
     def finish(self) -> None:
         x, y = self._position
         if self._type is None:
-            self._text_entry.add_note((round(x - self._shape.width / 2, -1), y - 20))
+            self._text_entry.add_note((round(x - self._shape.width / 2, -1), y - 20), self._drop)
         else:
-            self._text_entry.add_node(self._type, (x, y), repeats=self._joining is not None)
+            self._text_entry.add_node(self._type, (x, y), self._drop)
 
     def paint(self, painter: QPainter) -> None:
         super().paint(painter)

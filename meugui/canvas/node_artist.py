@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter
 
-from engine import Diagram, Kind, Node, wording
+from engine import Diagram, Kind, Node, Problem, wording
 from engine.expressions import DISTRIBUTIONS
 from engine.expressions.tokens import functions
 from engine.layout.captions import shortened
@@ -17,6 +17,7 @@ from engine.units import sign_of
 from engine.wording import brief
 from meugui.canvas import ink, trace_artist
 from meugui.canvas.density_artist import DensityArtist
+from meugui.canvas.items import Role
 from meugui.canvas.scene import Scene, rows_top
 from meugui.figures import (
     FONT_SIZE,
@@ -48,7 +49,7 @@ class NodeArtist:
 
     def draw(self, index: int) -> None:
         painter, scene, theme = self._painter, self._scene, self._theme
-        node, shape = scene.diagram.nodes[index], scene.figures[index]
+        node, shape = scene.nodes[index], scene.figures[index]
         painter.save()
         painter.translate(*scene.centre(index))
         self._body(node, shape)
@@ -95,9 +96,13 @@ class NodeArtist:
             self._foot_mark(words, index, theme.condition)
         elif words := _time_mark(node):
             self._foot_mark(words, index, theme.time)
-        if problems := scene.marks.problems.get(node.name):
-            self._mark("!", shape, 1, theme.bad if problems[0].blocks_solving else theme.warning)
+        self._mark_problems(scene.marks.problems.get(node.name, []), shape)
         painter.restore()
+
+    def _mark_problems(self, problems: list[Problem], shape: Figure) -> None:
+        if problems:
+            blocked = any(problem.blocks_solving for problem in problems)
+            self._mark("!", shape, 1, self._theme.bad if blocked else self._theme.warning)
 
     def _body(self, node: Node, shape: Figure) -> None:
         painter, marks, theme = self._painter, self._scene.marks, self._theme
@@ -221,7 +226,7 @@ class NodeArtist:
 
 def short_of_the_tag(scene: Scene, index: int, course: list[list[float]]) -> list[list[float]]:
     """The course of an arc into a node, ended early if the badge on top would hide its head."""
-    if not (tag := _tag(scene.diagram, scene.diagram.nodes[index])):
+    if scene.roles[index] != Role.NODE or not (tag := _tag(scene.diagram, scene.nodes[index])):
         return course
     box = _mark_box(tag, scene.figures[index], 0).translated(*scene.centre(index))
     back = QLineF(QPointF(*course[2]), QPointF(*course[1]))

@@ -72,7 +72,9 @@ class NodeList(QListView):
     def _fill(self) -> None:
         self.nodes = list(self._document.diagram.nodes)
         for word in self._words:
-            self.nodes = [n for n in self.nodes if word in f"{n.name} {n.title}".casefold()]
+            self.nodes = [
+                n for n in self.nodes if word in f"{n.name} {n.title} {n.submodel}".casefold()
+            ]
         labels = [node.label for node in self.nodes]
         if labels != self._labels:
             self._labels, position = labels, self.verticalScrollBar().value()

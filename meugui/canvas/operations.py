@@ -1,24 +1,35 @@
 """What the canvas's commands do to the document."""
 
-from collections.abc import Mapping
-from itertools import islice
+from collections.abc import Callable, Mapping
+from itertools import filterfalse, islice
 
 import numpy as np
 from PySide6.QtCore import QObject, QPointF
 
 from engine import Diagram, EngineError, Kind, edits, layout
-from engine.arrays import Floats
+from engine.arrays import Array, Floats
 from engine.layout.figures import Point
 from engine.layout.layered import GRID
-from engine.layout.spreading import rearranged
-from engine.model import amount_edits, criterion_edits, frame_edits, structure_edits, time_edits
+from engine.model import (
+    amount_edits,
+    criterion_edits,
+    frame_edits,
+    levels,
+    structure_edits,
+    submodel_edits,
+    time_edits,
+)
 from engine.model.fragments import Fragment
 from engine.model.node_types import NodeType, change_type
+from engine.model.submodels import name_of, split
 from meugui.canvas import clipboard, frame
+from meugui.canvas.drops import IN_VIEW, drop_of_new, region_at
 from meugui.canvas.gestures import on_grid
+from meugui.canvas.items import Role
 from meugui.canvas.scene_view import SceneView
+from meugui.canvas.submodel_operations import SubmodelOperations
 from meugui.canvas.text_entry import TextEntry
-from meugui.figures import AS_DRAWN, note_figure, room
+from meugui.figures import AS_DRAWN, note_figure
 from meugui.widgets.camera import Camera
 from meugui.worker import Worker
 
@@ -29,6 +40,7 @@ class CanvasOperations(QObject):
     def __init__(self, view: SceneView, text_entry: TextEntry) -> None:
         super().__init__(view)
         self._view, self._document, self._text_entry = view, view.document, text_entry
+        self.submodels = SubmodelOperations(view, text_entry)
         self.worker = Worker(self)
         self.worker.finished.connect(self._show_arranged)
         self._document.replaced.connect(self.worker.cancel)
@@ -36,21 +48,37 @@ class CanvasOperations(QObject):
     def add(self, node_type: NodeType | None, at: QPointF | None = None) -> None:
         """A node, or else a text note, at this pixel or at a free spot in view."""
         x, y = self._free_spot(np.array([[-90, -60], [90, 60]]), at).tolist()
+        drop = IN_VIEW
+        if at is not None:
+            drop = drop_of_new(self._view.scene, np.array([x, y]), np.zeros(2), bool(node_type))
         if node_type is None:
-            self._text_entry.add_note((x, y))
+            self._text_entry.add_note((x, y), drop)
         else:
-            inside = frame.takes_in(self._view.scene, np.array([x, y]), np.zeros(2))
-            self._text_entry.add_node(node_type, (x, y), repeats=inside and at is not None)
+            self._text_entry.add_node(node_type, (x, y), drop)
+
+    def open(self, item: int) -> None:
+        """What Enter and a double click do."""
+        view, name = self._view, self._view.scene.nodes[item].name
+        match view.scene.roles[item]:
+            case Role.NODE:
+                view.open_requested.emit(name)
+            case Role.BOX:
+                view.go_to(name_of(name))
+            case Role.TAB:
+                self.submodels.toggle()
+            case Role.OUTSIDE:
+                view.select([name])
+                view.reveal(name)
 
     def rename(self) -> None:
-        if self._document.selection:
-            self._text_entry.rename(self._document.selection[0])
+        if selection := self._view.selection:
+            self._text_entry.rename(selection[0])
         elif notes := self._view.scene.marks.notes:
             self._text_entry.edit_note(min(notes))
 
     def select_all(self) -> None:
         scene = self._view.scene
-        self._view.select(scene.index, notes=range(len(scene.note_boxes)))
+        self._view.select(filter(scene.holds, scene.index), notes=scene.notes)
 
     def delete(self, text: str = "Delete") -> None:
         marks = self._view.scene.marks
@@ -66,7 +94,8 @@ class CanvasOperations(QObject):
         self._view.edit(text, removed, [])
 
     def set_repeating(self, repeats: bool) -> None:
-        names, text = self._document.selection, "Repeat" if repeats else "Take Out of the Frame"
+        keys, _ = levels.with_contents(self._document.diagram, self._view.selection)
+        names, text = split(keys)[0], "Repeat" if repeats else "Take Out of the Frame"
         self._view.edit(text, lambda diagram: time_edits.set_repeating(diagram, names, repeats))
 
     def edit_horizon(self) -> None:
@@ -158,28 +187,34 @@ class CanvasOperations(QObject):
         self._move_selection("Distribute", centres)
 
     def arrange(self) -> None:
-        diagram = self._document.diagram
+        diagram, inside = self._document.diagram, self._view.scene.inside
+
+        def arranged(checkpoint: Callable[[], None]) -> tuple[str, dict[str, Point]]:
+            return inside, layout.arrange(diagram, AS_DRAWN, checkpoint, inside)
+
         if len(diagram) <= _ARRANGED_AT_ONCE:
-            self._show_arranged(layout.arrange(diagram, AS_DRAWN))
+            self._show_arranged(arranged(lambda: None))
         else:
-            self.worker.start(lambda job: layout.arrange(diagram, AS_DRAWN, job.raise_if_stopped))
+            self.worker.start(lambda job: arranged(job.raise_if_stopped))
 
-    def _show_arranged(self, positions: Mapping[str, Point]) -> None:
-        def moved(diagram: Diagram) -> Diagram:
-            remaining = {name: at for name, at in positions.items() if name in diagram}
-            return rearranged(diagram, remaining, AS_DRAWN)
-
-        self._view.edit("Arrange", moved)
+    def _show_arranged(self, result: tuple[str, Mapping[str, Point]]) -> None:
+        inside, positions = result
+        self._view.edit("Arrange", lambda old: layout.rearranged(old, positions, AS_DRAWN, inside))
         self._view.frame(Camera.opened)
 
-    def _selected_boxes(self) -> tuple[Floats, Floats]:
+    def _selected(self) -> Array:
+        """The nodes and boxes."""
         scene = self._view.scene
-        nodes = scene.numbers(self._document.selection)
-        return scene.outlines.centres[nodes], scene.outlines.halves[nodes]
+        chosen = scene.numbers(self._view.selection)
+        return chosen[scene.roles[chosen] != Role.TAB]
+
+    def _selected_boxes(self) -> tuple[Floats, Floats]:
+        outlines, nodes = self._view.scene.outlines, self._selected()
+        return outlines.centres[nodes], outlines.halves[nodes]
 
     def _move_selection(self, text: str, centres: Floats) -> None:
         points = map(tuple, centres.round(2).tolist())
-        places = dict(zip(self._document.selection, points, strict=True))
+        places = dict(zip(self._view.scene.names(self._selected()), points, strict=True))
         self._view.edit(text, lambda diagram: edits.move(diagram, places))
 
     def _fragment(self) -> Fragment:
@@ -189,26 +224,35 @@ class CanvasOperations(QObject):
         )
 
     def _insert(self, text: str, fragment: Fragment, at: QPointF | None) -> None:
-        view, before, part = self._view, self._document.diagram, fragment.diagram
-        nodes = [node for node in part if node.position is not None]
-        centres = np.array([node.position for node in nodes]).reshape(-1, 2)
-        halves = np.array([room(node) for node in nodes]).reshape(-1, 2) / 2
-        corners = np.array([note.position for note in part.text_notes]).reshape(-1, 2)
-        sizes = np.array([note_figure(note.text)[:2] for note in part.text_notes]).reshape(-1, 2)
+        view, part = self._view, fragment.diagram
+        level = levels.Level(part)
+        rooms = AS_DRAWN.on(level)
+        places = {key: at for key, at in level.positions.items() if at is not None}
+        centres = np.array(list(places.values())).reshape(-1, 2)
+        halves = np.array([rooms[key] for key in places]).reshape(-1, 2) / 2
+        notes = [part.text_notes[index] for index in level.notes]
+        corners = np.array([note.position for note in notes]).reshape(-1, 2)
+        sizes = np.array([note_figure(note.text)[:2] for note in notes]).reshape(-1, 2)
         spots = np.concatenate([centres - halves, centres + halves, corners, corners + sizes])
         if not len(spots):
             return
         box = np.array([spots.min(axis=0) - 3 * GRID, spots.max(axis=0) + 3 * GRID])
         dx, dy = self._free_spot(box, at, part.repeats).tolist()
-        try:
+        keys: list[str] = []
+        new_notes: list[int] = []
+
+        def pasted(before: Diagram) -> Diagram:
             after = criterion_edits.paste_with_criteria(before, fragment, (dx, dy))
-        except EngineError as error:
-            self._document.refused.emit(str(error))
-            return
-        names = [node.name for node in after.nodes[len(before) :]]
-        view.edit(text, lambda _: after, names)
-        view.select(names, notes=range(len(before.text_notes), len(after.text_notes)))
-        view.reveal_selection()
+            own, old = levels.directly_in(after, ""), levels.directly_in(before, "")
+            keys.extend(filterfalse(set(old.keys).__contains__, own.keys))
+            new_notes.extend(own.notes[len(old.notes) :])
+            if inside := view.scene.inside:
+                after = submodel_edits.move_into(after, inside, *split(keys), new_notes)
+            return after
+
+        if view.edit(text, pasted, keys):
+            view.select(keys, notes=new_notes)
+            view.reveal_selection()
 
     def _free_spot(self, box: Floats, at: QPointF | None, repeating: bool = False) -> Floats:
         """An offset that puts the box at a pixel, or else near the view and clear of all nodes."""
@@ -227,6 +271,7 @@ class CanvasOperations(QObject):
             for candidate in tries
             if not len(scene.outlines.within(*(box + candidate)))
             and not scene.notes_within(*(box + candidate))
+            and region_at(scene, scene.regions, middle + candidate) == scene.inside
             and (repeating or not frame.takes_in(scene, middle + candidate, (box[1] - box[0]) / 2))
         )
         nearest = list(islice(free, 30))

@@ -52,7 +52,7 @@ def corner_note(painter: QPainter, text: str, colour: str, row: int, camera: Cam
     text = metrics.elidedText(
         " ".join(text.split()), Qt.TextElideMode.ElideRight, camera.width - 54
     )
-    box = QRectF(8, 8 + 28 * row, metrics.horizontalAdvance(text) + 22, 22)
+    box = QRectF(8, 8 + 32 * row, metrics.horizontalAdvance(text) + 22, 22)
     painter.setPen(ink.pen(colours.border, 1))
     painter.setBrush(QColor(colours.window))
     painter.drawRoundedRect(box.translated(0.5, 0.5), 11, 11)

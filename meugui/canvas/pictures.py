@@ -41,10 +41,11 @@ class Pictures(QObject):
         spreads = {} if drawn.under_way else drawn.spreads
         marks = Marks(drawn.marginals, drawn.utilities, drawn.means, drawn.means_sampled, spreads)
         marks.amounts, marks.traces = drawn.amounts, drawn.traces
+        inside = shown.inside
         options = shown.with_beliefs and not shown.marks.stale, shown.with_recall
 
         def job(_monitor: object) -> QImage | None:
-            scene = Scene(diagram)
+            scene = Scene(diagram, inside)
             scene.marks = marks
             scene.set_options(*options)
             return output(scene)

@@ -14,10 +14,12 @@ from meugui.canvas import ink, overlay
 from meugui.canvas.artist import DETAIL_ZOOM
 from meugui.canvas.connect import Connect
 from meugui.canvas.gestures import Band, Gesture, Move, Pan, Place
+from meugui.canvas.items import Role
+from meugui.canvas.joining import Joining
 from meugui.canvas.node_artist import row_box
 from meugui.canvas.operations import CanvasOperations
 from meugui.canvas.scene_view import SceneView
-from meugui.canvas.targets import Target, target_at
+from meugui.canvas.targets import Target, movable_line, target_at
 from meugui.canvas.text_entry import TextEntry
 
 _EXTENDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
@@ -57,7 +59,7 @@ class Pointer(QObject):
         self._button = Qt.MouseButton.NoButton
         self._extend = False
         self._clicked_state = False
-        self._space = False
+        self._space = self._shift = False
         self._edge_timer = QTimer(self, interval=16)
         self._edge_timer.timeout.connect(self._scroll_at_edge)
 
@@ -73,13 +75,23 @@ class Pointer(QObject):
             gesture.cancel()
 
     def escape(self) -> None:
+        view, marks = self._view, self._view.scene.marks
         if self.gesture is None and self.tool is None:
-            self._view.select()
+            if marks.nodes or marks.arcs or marks.notes or view.remark:
+                view.select()
+            else:
+                self._operations.submodels.leave()
         self.choose(None)
 
     def hold_space(self, held: bool) -> None:
         self._space = held
         self._show_cursor()
+
+    def hold_shift(self, held: bool) -> None:
+        if held != self._shift:
+            self._shift = held
+            if self._pressed is not None and self.gesture is not None:
+                self.move(self.position)
 
     def nudge(self, step: Floats) -> None:
         """An arrow key moves the selection, or else the view. Holding it down is one gesture."""
@@ -129,6 +141,7 @@ class Pointer(QObject):
                 if self._pressed is None:
                     self._hovered = target_at(view.scene, point, view.camera.zoom)
             elif self._button != Qt.MouseButton.NoButton or not isinstance(self.gesture, Move):
+                self.gesture.shift_held = self._shift
                 self.gesture.move(point)
                 if self._pressed is not None and not self._edge_timer.isActive():
                     self._edge_timer.start()
@@ -165,16 +178,17 @@ class Pointer(QObject):
         elif target.conditions:
             view.condition_requested.emit(target.conditions[0])
         elif target.node is not None and not self._clicked_state:
-            view.open_requested.emit(view.scene.diagram.nodes[target.node].name)
+            self._operations.open(target.node)
 
     def select(self, target: Target, alone: bool = False, toggle: bool = False) -> None:
         """Unless ``alone``, a target within the selection leaves the selection as it is."""
         view, marks = self._view, self._view.scene.marks
-        arcs = {target.arc} if target.arc else set()
+        arcs = set() if target.line is None else set(view.scene.arcs_behind(target.line))
         notes = set() if target.note is None else {target.note}
-        nodes = [] if target.node is None or arcs else [view.scene.diagram.nodes[target.node].name]
+        nodes = [] if target.node is None or arcs else [view.scene.nodes[target.node].name]
+        nodes = list(filter(view.scene.holds, nodes))
         if toggle:
-            kept = [name for name in view.document.selection if name not in nodes]
+            kept = [name for name in view.selection if name not in nodes]
             added = [name for name in nodes if name not in marks.nodes]
             view.select(kept + added, marks.arcs ^ arcs, marks.notes ^ notes)
         elif alone or not (marks.nodes & set(nodes) or marks.arcs & arcs or marks.notes & notes):
@@ -194,13 +208,16 @@ class Pointer(QObject):
                 painter.setPen(ink.pen(colours.accent, 1.2))
                 painter.setBrush(ink.NO_BRUSH)
                 painter.drawRoundedRect(camera.transform.mapRect(box), 3, 3)
-            if not self._text_entry.is_open:
+            if not self._text_entry.is_open and scene.roles[node] != Role.TAB:
                 for side in ((0, 1), (1, 0), (0, -1), (-1, 0)):
                     spot = centre + scene.outlines.halves[node] * side
                     overlay.handle(painter, camera.to_view(spot), active=False)
                 if target.rim:
                     spot = scene.rim_towards(node, camera.to_scene(self.position))
                     overlay.handle(painter, camera.to_view(spot), active=True)
+        if self.gesture is None and (line := movable_line(scene)) is not None:
+            for end in scene.courses(np.array([line]))[0, ::2]:
+                overlay.handle(painter, camera.to_view(end), active=True)
         if self.tool in _ARC_ADVICE:
             overlay.footnote(painter, _ARC_ADVICE[self.tool], camera)
 
@@ -215,13 +232,17 @@ class Pointer(QObject):
         if travel < QApplication.startDragDistance() / 2:
             return None
         if target.node is not None and (target.rim or self.tool):
-            return Connect(view, target.node, earlier=self.tool is Tool.PAST)
+            return self._connect(target.node)
         if target.frame:
             view.select(view.scene.names(view.scene.members))
-            return Move(view, start, Target(int(view.scene.members[0])))
+            return Move(view, start, Target(int(view.scene.members[0]), frame=True))
+        if target.line is not None and target.line == movable_line(view.scene):
+            return Connect.again(view, target.line, start)
+        if target.node is not None and view.scene.roles[target.node] == Role.OUTSIDE:
+            return self._connect(target.node)
         if target.node is None and target.note is None:
             return Band(view, start, self._extend)
-        marks, nodes = view.scene.marks, view.scene.diagram.nodes
+        marks, nodes = view.scene.marks, view.scene.nodes
         if not (
             target.note in marks.notes
             if target.node is None
@@ -230,20 +251,24 @@ class Pointer(QObject):
             self.select(target, toggle=self._extend)
         return Move(view, start, target)
 
+    def _connect(self, node: int) -> Connect:
+        name = self._view.scene.nodes[node].name
+        return Connect(self._view, node, Joining(name, earlier=self.tool is Tool.PAST))
+
     def _click(self, target: Target) -> None:
         view = self._view
         if self.tool in _ARC_ADVICE:
             if target.node is None:
                 self.choose(None)
             else:
-                self.gesture = Connect(view, target.node, earlier=self.tool is Tool.PAST)
+                self.gesture = self._connect(target.node)
             return
         self.select(target, alone=True, toggle=self._extend)
         if target.frame:
             self._text_entry.edit_horizon()
         if target.node is not None and target.state is not None and not self._extend:
             self._clicked_state = True
-            node = view.scene.diagram.nodes[target.node]
+            node = view.scene.nodes[target.node]
             state = node.states[target.state]
             self._operations.set_finding(node.name, None if state == node.finding else state)
 

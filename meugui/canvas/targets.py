@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from engine import Diagram, Kind, Node, expressions, wording
 from engine.arrays import Floats
 from engine.model.condition_edits import Slot, slots
@@ -13,6 +15,7 @@ from engine.model.ticks import in_words
 from meugui.canvas import frame
 from meugui.canvas.artist import DETAIL_ZOOM
 from meugui.canvas.density_artist import decided, middle_range
+from meugui.canvas.items import Role
 from meugui.canvas.marks import Arc
 from meugui.canvas.scene import Scene
 from meugui.figures import ends_text
@@ -21,7 +24,7 @@ from meugui.widgets.density import earned
 _RIM_OUTSIDE, _RIM_INSIDE, _ARC_REACH = 10, 7, 5  # pixels
 _LAG_REACH = 12
 _LONGEST_TEXT = 800
-_MOST_STATES = 8
+_MOST_STATES, _MOST_PROBLEMS = 8, 3
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class Target:
     rim: bool = False  # dragging from here draws an arc
     state: int | None = None
     arc: Arc | None = None  # may be set along with the rim, where an arc meets its node
+    line: int | None = None  # that is drawn for the arc, and perhaps for others too
     note: int | None = None
     conditions: tuple[Slot, ...] = ()  # those that a condition's line stands for
     frame: bool = False  # its caption
@@ -43,11 +47,13 @@ def target_at(scene: Scene, point: Floats, zoom: float) -> Target:
     node, outside = scene.node_near(point, (_RIM_OUTSIDE if detailed else 3) / zoom) or (None, 1.0)
     rim = False
     if node is not None:
-        if not detailed:
+        if not detailed or scene.roles[node] == Role.TAB:
             return Target(node)
         if (state := scene.state_at(node, point)) is not None:
             return Target(node, state=state)
         rim = outside > -_RIM_INSIDE / max(zoom, 1)
+        if rim and (end := _selected_end(scene, point, zoom)):
+            return end
         if outside <= 0:
             return Target(node, rim)
     around = point - _ARC_REACH / zoom, point + _ARC_REACH / zoom
@@ -56,11 +62,26 @@ def target_at(scene: Scene, point: Floats, zoom: float) -> Target:
         arcs = scene.arcs_through(point - _LAG_REACH, point + _LAG_REACH, detailed)
         arcs = arcs[scene.lags[arcs] > 0]
     if len(arcs):
-        return Target(node if rim else None, rim, arc=scene.arc_names(arcs[0]))
+        return Target(node if rim else None, rim, arc=scene.arc_names(arcs[0]), line=int(arcs[0]))
     if node is None and len(lines := scene.arcs_through(*around, detailed, tests=True)):
         return Target(conditions=_testing(scene.diagram, *scene.arc_names(lines[0])))
     notes = scene.notes_within(point, point)
     return Target(note=notes[-1]) if notes and node is None else Target(node, rim)
+
+
+def movable_line(scene: Scene) -> int | None:
+    """The line of the one selected arc, whose ends can be dragged."""
+    lines = scene.lines_of(scene.marks.arcs) if len(scene.marks.arcs) == 1 else []
+    return lines[0] if lines and scene.arc_counts[lines[0]] == 1 else None
+
+
+def _selected_end(scene: Scene, point: Floats, zoom: float) -> Target | None:
+    """There a drag moves the arc, where elsewhere on the rim it would draw a new one."""
+    if (line := movable_line(scene)) is not None:
+        ends = scene.courses(np.array([line]))[0, ::2]
+        if np.hypot(*(ends - point).T).min() <= _RIM_OUTSIDE / zoom:
+            return Target(arc=scene.arc_names(line), line=line)
+    return None
 
 
 def describe(scene: Scene, target: Target) -> str:
@@ -71,6 +92,10 @@ def describe(scene: Scene, target: Target) -> str:
             f"The nodes in the frame repeat in each period, from t = 0 to {diagram.time.periods:,}."
             "\nClick to change the horizon, or drag to move the frame."
         )
+    if target.line is not None and scene.arc_counts[target.line] > 1:
+        arcs = scene.arcs_behind(target.line)
+        lines = [f"{diagram[p].label} → {diagram[c].label}" for p, c in arcs[:_MOST_STATES]]
+        return "\n".join([f"{len(arcs):,} arcs:", *lines, *["…"] * (len(arcs) > _MOST_STATES)])
     if target.arc is not None:
         parent, child = (diagram[name] for name in target.arc)
         if parent.name in child.seen_when:
@@ -86,9 +111,13 @@ def describe(scene: Scene, target: Target) -> str:
         return "\n".join([role, *_sentences(diagram, _testing(diagram, *target.arc))])
     if target.node is None:
         return "\n".join(_sentences(diagram, target.conditions))
-    node = diagram.nodes[target.node]
+    node = scene.nodes[target.node]
     if target.rim:
         return "Drag to draw an arc."
+    if scene.roles[target.node] == Role.OUTSIDE:
+        return f"“{node.label}” is outside this submodel. Double-click to go to it."
+    if scene.roles[target.node] != Role.NODE:
+        return "\n".join(_about_submodel(scene, target.node))
     if target.state is not None:
         state = node.states[target.state]
         if state == node.finding:
@@ -101,6 +130,18 @@ def describe(scene: Scene, target: Target) -> str:
     lines += _about(scene, node)
     lines += [problem.message for problem in marks.problems.get(node.name, ())]
     return "\n".join(lines)
+
+
+def _about_submodel(scene: Scene, index: int) -> Iterator[str]:
+    own = scene.nodes[index]
+    held = scene.items.held[own.name]
+    names = wording.listed([node.own_label for node in held], most=_MOST_STATES)
+    yield f"The submodel “{own.title}” holds {names or 'no nodes'}."
+    if own.note:
+        yield _shortened(own.note)
+    problems = [each.message for node in held for each in scene.marks.problems.get(node.name, ())]
+    yield from problems[:_MOST_PROBLEMS]
+    yield f"Double-click to {'enter' if scene.roles[index] == Role.BOX else 'collapse'} it."
 
 
 def _about(scene: Scene, node: Node) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Typing a node's name or value, the frame's horizon, or a text note, in place."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,11 +11,13 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
 
 from engine import Diagram, EngineError, TextNote, edits
 from engine.layout.figures import Point
-from engine.model import structure_edits, time_edits
+from engine.model import structure_edits, submodel_edits, time_edits
 from engine.model.node_types import NodeType, new_node
+from engine.model.submodels import is_key, key_of, name_of
 from engine.model.time import Time
 from meugui import theme
 from meugui.canvas import frame, ink, overlay
+from meugui.canvas.drops import IN_VIEW, Drop
 from meugui.canvas.scene_view import SceneView
 from meugui.document.drafts import hand_in_drafts
 from meugui.figures import FONT_SIZE
@@ -50,35 +53,44 @@ class TextEntry(QObject):
     def is_open(self) -> bool:
         return self._save is not None
 
-    def add_node(self, node_type: NodeType, position: Point, repeats: bool = False) -> None:
+    def add_node(self, node_type: NodeType, position: Point, drop: Drop = IN_VIEW) -> None:
         """Placing a node and naming it are one undo step."""
         self.commit()
         view, text = self._view, f"Add {node_type.capitalize()} Node"
-        node = new_node(view.document.diagram, node_type, position).updated(repeats=repeats)
+        node = new_node(view.document.diagram, node_type, position)
+        node = node.updated(repeats=bool(drop.repeats), submodel=self._home(drop))
         if view.edit(text, lambda diagram: edits.add_nodes(diagram, node), [node.name]):
             self.rename(node.name, replacing=text)
 
-    def rename(self, name: str, replacing: str = "") -> None:
+    def rename(self, key: str, replacing: str = "") -> None:
+        """A node or a submodel. ``replacing`` is the step that made it, which the name joins."""
         self.commit()
         view, document = self._view, self._view.document
-        label = document.diagram[name].label
+        opened_on = document.diagram
+        label = name_of(key) if is_key(key) else opened_on[key].own_label
 
         def save() -> None:
-            typed = self.name_field.text().strip()
+            typed, before = self.name_field.text().strip(), view.scene.pinned(document.diagram)
             if typed in ("", label.strip()):
                 return
             try:
-                after = structure_edits.relabel(view.scene.pinned(document.diagram), name, typed)
+                if is_key(key):
+                    after, new = submodel_edits.rename(before, label, typed), key_of(typed)
+                else:
+                    after = structure_edits.relabel(before, key, typed)
+                    new = key if key in after else typed
             except EngineError as error:
                 document.refused.emit(str(error))
                 return
-            new_name = name if name in after else typed
             if replacing and view.scene.diagram is opened_on:
                 document.undo_stack.undo()
-            document.edit(replacing or "Rename", lambda _: after, [new_name])
+            document.edit(replacing or "Rename", lambda _: after, [new])
+            view.select([new])
 
-        opened_on = document.diagram
-        self._ask(name, label, "", save, None)
+        self._ask(key, label, "", save, None)
+
+    def _home(self, drop: Drop) -> str:
+        return drop.submodel or self._view.scene.inside
 
     def enter_value(self, name: str) -> None:
         """Evidence on a quantity, or the amount to which a decision is fixed."""
@@ -121,17 +133,20 @@ class TextEntry(QObject):
     ) -> None:
         self._name, self._with_typed = name, with_typed
         self._view.reveal(name)
+        what = "submodel" if is_key(name) else "node"
         self.name_field.setAccessibleName(
-            f"{'Value' if prompt else 'Name'} of the node" if name else "Horizon"
+            f"{'Value' if prompt else 'Name'} of the {what}" if name else "Horizon"
         )
         self.name_field.setPlaceholderText(prompt)
         self.name_field.setText(text)
         self.name_field.selectAll()
         self._open(self.name_field, save)
 
-    def add_note(self, position: Point) -> None:
+    def add_note(self, position: Point, drop: Drop = IN_VIEW) -> None:
         self.commit()
-        self._write_note(len(self._view.document.diagram.text_notes), TextNote("", position))
+        self._write_note(
+            len(self._view.document.diagram.text_notes), TextNote("", position, self._home(drop))
+        )
 
     def edit_note(self, index: int) -> None:
         self._write_note(index, self._view.document.diagram.text_notes[index])
@@ -153,7 +168,7 @@ class TextEntry(QObject):
     def follow(self, before: Diagram, after: Diagram) -> None:
         """Give up if what is being edited has gone, as it may by Undo."""
         if self.note_field.isHidden():
-            gone = self._name not in after if self._name else not after.repeats
+            gone = not self._view.scene.holds(self._name) if self._name else not after.repeats
         else:
             drafted = after.text_notes[self._index : self._index + 1] == (self._draft,)
             gone = before.text_notes != after.text_notes and not drafted
@@ -216,7 +231,7 @@ class TextEntry(QObject):
         self._open(self.note_field, lambda: self._set_note(self.note_field.toPlainText().strip()))
 
     def _set_note(self, text: str) -> None:
-        self._draft = TextNote(text, self._note.position)
+        self._draft = replace(self._note, text=text)
         self._view.edit(
             "Edit Note" if self._note.text else "Add Note",
             lambda old: structure_edits.set_text_notes(old, {self._index: self._draft}),
@@ -244,8 +259,12 @@ class TextEntry(QObject):
     def _check_name(self, text: str) -> None:
         """A value is checked only on Enter, since a range is unreadable until it is whole."""
         diagram = self._view.document.diagram
-        name = self._name if self._with_typed or diagram[self._name].title else text.strip()
-        self._check(lambda: edits.check_name(diagram, self._name, name))
+        if is_key(self._name):
+            old = name_of(self._name)
+            self._check(lambda: submodel_edits.check_name(diagram, old, text.strip() or old))
+        else:
+            name = self._name if self._with_typed or diagram[self._name].title else text.strip()
+            self._check(lambda: edits.check_name(diagram, self._name, name))
 
     def _check(self, attempt: Callable[[], object]) -> None:
         self._refusal = ""

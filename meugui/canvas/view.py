@@ -17,12 +17,15 @@ from PySide6.QtWidgets import QMenu, QToolTip, QWidget
 
 from engine.arrays import Floats
 from engine.layout.layered import GRID
+from engine.model import levels
 from engine.model.spread import Spread
+from engine.model.submodels import is_key
 from meugui import theme
-from meugui.canvas import overlay
+from meugui.canvas import keyboard, overlay
 from meugui.canvas.artist import DETAIL_ZOOM
 from meugui.canvas.backdrop import Backdrop
-from meugui.canvas.commands import TOGGLES, context_menu, make_commands, update_commands
+from meugui.canvas.commands import TOGGLES, make_commands, update_commands
+from meugui.canvas.context_menu import context_menu
 from meugui.canvas.marks import Marks
 from meugui.canvas.operations import CanvasOperations
 from meugui.canvas.order_check import OrderCheck
@@ -44,6 +47,7 @@ _ARROWS: dict[int, tuple[int, int]] = {
     Qt.Key.Key_Up: (0, -1),
     Qt.Key.Key_Down: (0, 1),
 }
+_PAGES: dict[int, int] = {Qt.Key.Key_PageDown: 1, Qt.Key.Key_PageUp: -1}
 
 
 class CanvasView(SceneView):
@@ -52,9 +56,11 @@ class CanvasView(SceneView):
         self.text_entry = TextEntry(self)
         self.operations = CanvasOperations(self, self.text_entry)
         self.pointer = Pointer(self, self.text_entry, self.operations)
+        self.keyboard = keyboard.Selector(self)
         self.pictures = Pictures(self)
         self.commands = make_commands(self, self.operations, self.pictures, self.apply_options)
         self.selected.connect(self._update_commands)
+        self.entered.connect(self._show_level)
         self._order = OrderCheck(document, self)
         self._order.checked.connect(self._show_assumed)
         # Live mode answers within this time, and then a note about staleness would only flicker.
@@ -137,6 +143,9 @@ class CanvasView(SceneView):
 
     def _update_commands(self) -> None:
         update_commands(self.commands, self.scene)
+        if (spoken := keyboard.spoken(self.scene)) != self.accessibleDescription():
+            self.setAccessibleDescription(spoken)
+            self.announce(spoken if self.hasFocus() else "")
 
     def _show_assumed(self, decisions: frozenset[str]) -> None:
         if decisions != self.scene.marks.assumed:
@@ -152,34 +161,52 @@ class CanvasView(SceneView):
     def _redraw(self) -> None:
         self.backdrop.restart()
         self.set_content(self.scene.bounds())
+        self.breadcrumb.show_path(levels.path_to(self.scene.diagram, self.scene.inside))
         self.update()
+
+    def _show_level(self) -> None:
+        self.text_entry.close()
+        self.pointer.cancel()
+        self.backdrop = Backdrop(self.scene)
+        self.scene.marks.arcs = self.scene.marks.notes = frozenset()
+        self.scene.marks.nodes = frozenset(self.document.selection)
+        self.apply_options()
+        self._update_commands()
 
     def _follow(self) -> None:
         before, after = self.scene.diagram, self.document.diagram
         self.pointer.cancel()
+        depth, self.remark = len(levels.path_to(before, self.scene.inside)), ""
         self.scene.follow(after)
         marks = self.scene.marks
-        marks.nodes = frozenset(self.document.selection)
+        submodels = (key for key in marks.nodes if is_key(key) and self.scene.holds(key))
+        marks.nodes = frozenset((*self.document.selection, *submodels))
         marks.arcs = frozenset(
             (p, c) for p, c in marks.arcs if c in after and p in after[c].parents
         )
-        if len(before.text_notes) != len(after.text_notes):
-            marks.notes = frozenset()
+        same_notes = len(before.text_notes) == len(after.text_notes)
+        marks.notes = marks.notes.intersection(self.scene.notes if same_notes else ())
         self.text_entry.follow(before, after)
         self.hold_still()
         self._redraw()
         self._update_commands()
+        if depth != len(levels.path_to(after, self.scene.inside)):  # the submodel in view has gone
+            self.frame(Camera.opened)
 
     def _follow_selection(self) -> None:
         if self.scene.diagram is not self.document.diagram:  # another listener heard of it first
             self._follow()
-        self.mark(nodes=frozenset(self.document.selection), arcs=frozenset(), notes=frozenset())
+        selection = self.document.selection
+        if selection and not any(map(self.scene.holds, selection)):
+            self.reveal(selection[0])
+        self.mark(nodes=frozenset(selection), arcs=frozenset(), notes=frozenset())
         self._update_commands()
 
     def _start_afresh(self) -> None:
         self.text_entry.close()
         self.pointer.choose(None)
-        if any(node.position is None for node in self.document.diagram):
+        self.cameras.clear()
+        if self.scene.inside or any(node.position is None for node in self.document.diagram):
             self.scene = Scene(self.document.diagram)  # forget where namesakes were shown
         self.scene.marks = Marks(problems=self.scene.marks.problems)
         self.backdrop = Backdrop(self.scene)
@@ -206,13 +233,15 @@ class CanvasView(SceneView):
                 and not self.text_entry.is_open
             ):
                 overlay.empty_hint(painter, self.camera)
-            for row, (note, colour) in enumerate(self._corner_notes()):
+            for row, (note, colour) in enumerate(self._corner_notes(), bool(self.scene.inside)):
                 overlay.corner_note(painter, note, colour, row, self.camera)
             self.pointer.paint(painter)
             self.text_entry.paint(painter)
             if self.operations.worker.busy or self.pictures.worker.busy:
                 doing = "Arranging…" if self.operations.worker.busy else "Drawing the picture…"
                 overlay.footnote(painter, doing, self.camera)
+            elif self.remark and self.pointer.gesture is None:
+                overlay.footnote(painter, self.remark, self.camera)
         if not self.backdrop.settled:
             self.update()
 
@@ -221,6 +250,7 @@ class CanvasView(SceneView):
         self.pointer.press(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self.pointer.hold_shift(bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier))
         self.pointer.move(event.position())
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -237,18 +267,30 @@ class CanvasView(SceneView):
         self.pointer.hold_space(False)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key = event.key()
-        if key in _ARROWS:
-            fine = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
-            self.pointer.nudge(np.array(_ARROWS[key]) * (1.0 if fine else float(GRID)))
+        key, shift = event.key(), bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+        control = event.modifiers() & Qt.KeyboardModifier.ControlModifier
+        if key == Qt.Key.Key_Shift:
+            self.pointer.hold_shift(True)
+        elif key in _ARROWS and not control:
+            self.pointer.nudge(np.array(_ARROWS[key]) * (1.0 if shift else float(GRID)))
+        elif key in (*_ARROWS, *_PAGES, Qt.Key.Key_A) and self.pointer.gesture is not None:
+            return
+        elif key in _ARROWS:
+            self.keyboard.select_towards(np.array(_ARROWS[key]), extend=shift)
+        elif key in _PAGES:
+            self.keyboard.select_next(_PAGES[key], extend=shift)
+        elif key == Qt.Key.Key_A and not control:
+            self.keyboard.select_arc(-1 if shift else 1)
         elif key == Qt.Key.Key_Escape:
             self.pointer.escape()
         elif key == Qt.Key.Key_Backspace:
             self.commands["delete"].trigger()
         elif key == Qt.Key.Key_Space:
             self.pointer.hold_space(True)
-        elif key in ENTER_KEYS and len(self.document.selection) == 1:
-            self.open_requested.emit(self.document.selection[0])
+        elif key in ENTER_KEYS and len(chosen := self.scene.numbers(self.selection)) == 1:
+            self.operations.open(chosen[0])
+        elif key in ENTER_KEYS and self.scene.marks.notes:
+            self.commands["rename"].trigger()
         else:
             super().keyPressEvent(event)
 
@@ -257,6 +299,8 @@ class CanvasView(SceneView):
             self.pointer.end_nudge()
         elif event.key() == Qt.Key.Key_Space and not event.isAutoRepeat():
             self.pointer.hold_space(False)
+        elif event.key() == Qt.Key.Key_Shift:
+            self.pointer.hold_shift(False)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         at = QPointF(event.pos())
