@@ -8,7 +8,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QMenu, QMenuBar, QSizePolicy, QToolBar, QToolButton, QWidget
 
 from engine.narration.registry import ANALYSES
-from meugui.canvas.commands import ADDING, ALIGNING, KINDS, TIMING
+from meugui.canvas.commands import ADDING, ALIGNING, JOINING, KINDS, NESTING, TIMING
 from meugui.document import recent
 from meugui.text import menu_text
 from meugui.widgets.controls import action_button
@@ -48,7 +48,7 @@ _MENUS: dict[str, Sequence[Entry]] = {
     ),
     "&Diagram": (
         ("&Add", ADDING), ("Change &Kind", KINDS), "reverse_arc", "reverse_decisions", "-",
-        *TIMING, "horizon", "-",
+        *JOINING, ("&Submodel", NESTING), "-", *TIMING, "horizon", "-",
         "arrange", ("A&lign", ALIGNING), "-",
         "perfect_recall", "limited_recall", "-", "fixed_order", "free_order", "-",
         "cost_and_effect", "-", "clear_evidence",
