@@ -95,7 +95,7 @@ def everyday(window: MainWindow, path: Path) -> Iterator[tuple[str, str]]:
     window.document.select([window.document.diagram.of_kind(Kind.UTILITY)[0].name])
     yield "edit a number", median(window, lambda: nudge(window), lambda: True)
     yield "undo", median(window, commands["undo"].trigger, lambda: True)
-    yield "save", median(window, commands["save"].trigger, lambda: True)
+    yield "save", with_stall(watch(commands["save"].trigger, lambda: not window.file.is_writing))
     yield "solve", with_stall(watch(commands["solve"].trigger, idle(window)))
     commands["live"].setChecked(True)
     yield "live answer", median(window, lambda: nudge(window), lambda: not controller.running)
@@ -158,6 +158,9 @@ def main() -> None:
         for name in ("huge.meu", "huge.xdsl"):
             megabytes = saved(huge, name).stat().st_size / 1e6
             print(f"open {name}, {megabytes:.0f} MB:", with_stall(load(window, folder / name)))
+            if name.endswith(".meu"):
+                save = window.commands["save"].trigger
+                print("save it:", with_stall(watch(save, lambda: not window.file.is_writing)))
         window.close()
 
 

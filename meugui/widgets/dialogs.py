@@ -1,11 +1,10 @@
 """Questions and messages that wait for an answer. Their text is never read as markup."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 
 from PySide6.QtCore import QSettings, Qt
-from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from meugui import theme
 
@@ -40,15 +39,6 @@ def ask(
 
 def complain(parent: QWidget | None, what: str, why: str, details: str = "") -> None:
     ask(parent, what, why, {"OK": ACCEPT}, "error", details)
-
-
-@contextmanager
-def busy_cursor() -> Iterator[None]:
-    QApplication.setOverrideCursor(Qt.CursorShape.WaitCursor)
-    try:
-        yield
-    finally:
-        QApplication.restoreOverrideCursor()
 
 
 def last_folder() -> Path:

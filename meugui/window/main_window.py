@@ -166,7 +166,7 @@ class MainWindow(QMainWindow):
         self.viewing.workspace_needed.connect(self._show_workspace)
         for source in (self.controller, self.opening, self.saving):
             source.status.connect(status.say)
-        self.controller.status.connect(self._show_activity)
+            source.status.connect(self._show_activity)
         self.controller.changed.connect(self._show_activity)
         self.controller.changed.connect(self._show_means)
         self.opening.worker.busy_changed.connect(self._show_activity)
@@ -226,7 +226,8 @@ class MainWindow(QMainWindow):
             self.status.say("")
 
     def _is_busy(self) -> bool:
-        return self.controller.running or self.controller.warming or self.opening.worker.busy
+        solving = self.controller.running or self.controller.warming
+        return solving or self.opening.worker.busy or self.file.is_writing
 
     def _show_activity(self) -> None:
         self.status.set_busy(self._is_busy() and not self.controller.paused)

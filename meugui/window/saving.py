@@ -1,6 +1,7 @@
 """Save, Save As and Export, and the questions that keep work from being lost."""
 
 import re
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 
@@ -46,12 +47,18 @@ class Saving(QObject):
                 ),
             ],
         )
+        self._exporting = False
+        self._save_again = False  # Save was pressed while a file was being written
+        file.saved.connect(self._on_saved)
+        file.exported.connect(self._on_exported)
+        file.write_failed.connect(self._on_failed)
         file.autosave.failed.connect(self._on_autosave_failed)
         file.autosave.resumed.connect(self._on_autosave_resumed)
 
     def may_discard(self) -> bool:
         """Whether the document may be replaced or closed, once the user has had a say."""
         commit_typing()
+        self._file.finish_writing()
         if not self._file.has_unsaved_work:
             return True
         answer = dialogs.ask(
@@ -60,38 +67,44 @@ class Saving(QObject):
             "They will be lost if you don’t.",
             {"Save": ACCEPT, "Don’t Save": DESTROY, "Cancel": REJECT},
         )
-        return self.save() if answer == "Save" else answer != "Cancel"
+        if answer != "Save":
+            return answer != "Cancel"
+        self.save()
+        self._file.finish_writing()
+        return not self._file.has_unsaved_work
 
-    def save(self) -> bool:
+    def save(self) -> None:
+        if self._file.is_writing:  # which may change where the diagram is kept
+            self._save_again = True
+            return
         origin = self._file.origin
         # Another program's format cannot hold everything, so an imported file is left as it is.
         if origin.path is None or not origin.is_native:
-            return self.save_as()
-        if origin.stamp_now not in (origin.stamp, None):
+            self.save_as()
+        elif origin.stamp_now not in (origin.stamp, None):
             answer = dialogs.ask(
                 self._window,
                 f"“{origin.name}” has changed on disk since you opened or saved it.",
                 "Overwriting it would lose the changes that were made there.",
                 {"Save As…": ACCEPT, "Overwrite": DESTROY, "Cancel": REJECT},
             )
-            if answer != "Overwrite":
-                return answer != "Cancel" and self.save_as()
-        return self._save_to(origin.path)
+            if answer == "Overwrite":
+                self._write(origin.path)
+            elif answer != "Cancel":
+                self.save_as()
+        else:
+            self._write(origin.path)
 
-    def save_as(self) -> bool:
-        """Whether the work is now saved in full, which a copy in another format is not."""
-        path = dialogs.choose_to_write(self._window, "Save As", self._suggest(NATIVE), _WRITABLE)
-        if path is None:
-            return False
-        if Origin(path=path).is_native:
-            return self._save_to(path)
-        self._export_to(path)
-        return False
+    def save_as(self) -> None:
+        """In another format it is only an export, and the work stays unsaved."""
+        suggestion = self._suggest(NATIVE)
+        if path := dialogs.choose_to_write(self._window, "Save As", suggestion, _WRITABLE):
+            self._write(path)
 
     def export(self) -> None:
         suggestion = _unused(self._suggest(""))
         if path := dialogs.choose_to_write(self._window, "Export", suggestion, _FOREIGN):
-            self._export_to(path)
+            self._write(path)
 
     def _suggest(self, extension: str) -> Path:
         origin = self._file.origin
@@ -100,31 +113,43 @@ class Saving(QObject):
         name = re.sub(r'[\\/:*?"<>|\s]+', " ", self._document.diagram.title).strip()[:80]
         return dialogs.last_folder() / f"{name or origin.name}{extension}"
 
-    def _save_to(self, path: Path) -> bool:
-        try:
-            with dialogs.busy_cursor():
-                self._file.save(path)
-        except EngineError as error:
-            answer = dialogs.ask(
-                self._window,
-                "The diagram was not saved.",
-                f"{error}\n\nNothing on disk has changed, and your diagram is still open.",
-                {"Save Elsewhere…": ACCEPT, "Cancel": REJECT},
-                "error",
-            )
-            return answer != "Cancel" and self.save_as()
+    def _write(self, path: Path) -> None:
+        self._file.finish_writing()
+        self._exporting = not Origin(path=path).is_native
+        self._file.write(path)
+        self.status.emit(f"{'Exporting' if self._exporting else 'Saving'} {path.name}…")
+
+    def _on_saved(self, path: Path) -> None:
         self._notice.hide()
         self.status.emit(f"Saved {path}")
-        return True
+        self._go_on()
 
-    def _export_to(self, path: Path) -> None:
-        try:
-            with dialogs.busy_cursor():
-                notices = self._file.export(path)
-        except EngineError as error:
+    def _on_exported(self, path: Path, notices: Sequence[str]) -> None:
+        self.status.emit("")
+        self._notice.tell([f"Exported a copy as “{path.name}”.", *notices])
+        self._go_on()
+
+    def _on_failed(self, error: EngineError) -> None:
+        self.status.emit("")
+        if self._exporting:
             dialogs.complain(self._window, "The diagram was not exported.", str(error))
-        else:
-            self._notice.tell([f"Exported a copy as “{path.name}”.", *notices])
+            self._go_on()
+            return
+        self._save_again = False
+        answer = dialogs.ask(
+            self._window,
+            "The diagram was not saved.",
+            f"{error}\n\nNothing on disk has changed, and your diagram is still open.",
+            {"Save Elsewhere…": ACCEPT, "Cancel": REJECT},
+            "error",
+        )
+        if answer != "Cancel":
+            self.save_as()
+
+    def _go_on(self) -> None:
+        again, self._save_again = self._save_again, False
+        if again:
+            self.save()
 
     def _on_autosave_failed(self, error: EngineError) -> None:
         self.status.emit(f"Autosave is not working, so save often. {error}")

@@ -46,6 +46,12 @@ def open_file(window, path):
     settle(window)
 
 
+def run(window, command):
+    """Choose a command from its menu, and wait for what it starts."""
+    window.commands[command].trigger()
+    settle(window)
+
+
 def press(window, keys):
     QTest.keySequence(window.windowHandle(), QKeySequence(keys))
 

@@ -1,9 +1,10 @@
 import errno
 import os
+import threading
 from dataclasses import replace
 
 import pytest
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
@@ -12,7 +13,7 @@ from engine import edits
 from meugui.document import recent
 from meugui.window.main_window import open_windows
 from tests.support.dialogs import answering
-from tests.support.driving import open_file, settle
+from tests.support.driving import open_file, pause, run, settle
 from tests.support.examples import oil_wildcatter, umbrella
 
 
@@ -35,7 +36,7 @@ def test_the_title_shows_the_file_and_whether_it_is_saved(window, oil):
     assert all(node.position is not None for node in window.document.diagram)
     change(window)
     assert window.isWindowModified()
-    window.commands["save"].trigger()
+    run(window, "save")
     assert not window.isWindowModified()
     assert "Gas" in engine.load(oil)
     assert recent.files() == [oil]
@@ -88,6 +89,63 @@ def test_a_failed_save_keeps_the_old_file_and_the_document(window, oil, monkeypa
     assert window.isWindowModified() and "Gas" in window.document.diagram
 
 
+@pytest.fixture
+def slow_disk(oil, monkeypatch):
+    """Each save waits for a release of this, and then writes."""
+    gate, save = threading.Semaphore(0), engine.save
+
+    def held(diagram, path):
+        assert gate.acquire(timeout=60)
+        return save(diagram, path)
+
+    monkeypatch.setattr(engine, "save", held)
+    return gate
+
+
+def retitle(window):
+    window.document.edit("Title", lambda diagram: replace(diagram, title="Later"))
+
+
+def test_an_edit_during_a_save_stays_unsaved_until_it_is_undone(window, oil, slow_disk):
+    change(window)
+    window.commands["save"].trigger()
+    pause()
+    assert window.isWindowModified()
+    retitle(window)
+    slow_disk.release()
+    settle(window)
+    saved = engine.load(oil)
+    assert "Gas" in saved and saved.title != "Later" and window.isWindowModified()
+    assert engine.load(window.file.autosave.copy.file).title == "Later"
+    marks = []
+    for step in ("undo", "undo", "redo", "redo"):
+        run(window, step)
+        marks.append(window.isWindowModified())
+    assert marks == [False, True, False, True]
+
+
+def test_undoing_during_a_save_leaves_work_unsaved(window, oil, slow_disk):
+    change(window)
+    window.commands["save"].trigger()
+    window.commands["undo"].trigger()
+    slow_disk.release()
+    with answering("Cancel"):
+        assert not window.close()
+
+
+@pytest.mark.parametrize("command", ["close", "quit", "new"])
+def test_saves_are_made_in_order_before_the_diagram_goes(window, oil, slow_disk, command):
+    change(window)
+    with answering(other := oil.with_name("other.meu")):
+        window.commands["save_as"].trigger()
+    retitle(window)
+    window.commands["save"].trigger()
+    QTimer.singleShot(0, lambda: slow_disk.release(2))
+    with answering():
+        window.commands[command].trigger()
+    assert engine.load(other).title == "Later" and "Oil" in engine.load(oil)
+
+
 def test_save_leaves_an_imported_file_alone(window, tmp_path):
     source = tmp_path / "oil.xdsl"
     engine.save(oil_wildcatter(), source)
@@ -95,7 +153,7 @@ def test_save_leaves_an_imported_file_alone(window, tmp_path):
     open_file(window, source)
     change(window)
     with answering(tmp_path / "oil v1.2"):
-        window.commands["save"].trigger()
+        run(window, "save")
     assert source.read_bytes() == old
     assert "Gas" in engine.load(tmp_path / "oil v1.2.meu")
 
@@ -104,14 +162,14 @@ def test_an_added_extension_never_replaces_a_file_unasked(window, oil):
     other = oil.with_name("other.meu")
     engine.save(umbrella(), other)
     with answering(other.with_suffix(""), "Cancel"):
-        window.commands["save_as"].trigger()
+        run(window, "save_as")
     assert "Weather" in engine.load(other)
 
 
 def test_an_export_is_a_copy_and_the_work_stays_unsaved(window, oil):
     change(window)
     with answering(oil.with_suffix(".net")):
-        window.commands["export_model"].trigger()
+        run(window, "export_model")
     assert "Gas" in engine.load(oil.with_suffix(".net"))
     assert "oil.net" in window.notice.label.text()
     assert window.isWindowModified() and window.file.origin.path == oil
@@ -144,10 +202,10 @@ def test_save_asks_before_overwriting_a_change_on_disk(window, oil):
     change(window)
     engine.save(umbrella(), oil)
     with answering("Cancel"):
-        window.commands["save"].trigger()
+        run(window, "save")
     assert "Weather" in engine.load(oil)
     with answering("Overwrite"):
-        window.commands["save"].trigger()
+        run(window, "save")
     assert "Gas" in engine.load(oil)
 
 
@@ -174,7 +232,7 @@ def test_saving_an_example_asks_where(window, tmp_path):
     window.welcome.buttons["Umbrella"].click()
     settle(window)
     with answering(tmp_path / "mine.meu"):
-        window.commands["save"].trigger()
+        run(window, "save")
     assert engine.load(tmp_path / "mine.meu") == window.document.diagram
 
 
@@ -190,7 +248,7 @@ def test_an_export_is_never_offered_under_the_name_of_the_original(window, impor
     window.document.edit("Title", lambda diagram: replace(diagram, title="Changed"))
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda _, __, name, ___: (name, ""))
     for _ in range(2):
-        window.commands["export_model"].trigger()
+        run(window, "export_model")
     assert imported.read_bytes() == original and len(list(imported.parent.iterdir())) == 3
 
 
@@ -204,7 +262,7 @@ def test_replacing_the_original_takes_a_choice_and_keeps_its_notice(window, impo
     window.document.edit("Title", lambda diagram: replace(diagram, title="Changed"))
     QApplication.instance().focusChanged.connect(note_default)
     with answering(imported.with_suffix(""), "Replace"):
-        window.commands["export_model"].trigger()
+        run(window, "export_model")
     QApplication.instance().focusChanged.disconnect(note_default)
     window.file.check_disk()
     assert set(defaults) == {"Cancel"} and engine.load(imported).title == "Changed"

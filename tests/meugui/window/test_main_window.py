@@ -47,6 +47,7 @@ def test_a_newcomer_draws_solves_saves_and_reopens_the_wildcatter(window, tmp_pa
     built = window.document.diagram
     with answering(tmp_path / "oil"):
         press(window, "Ctrl+S")
+    settle(window)
     window.activateWindow()
     wait_until(window.isActiveWindow)
     press(window, "Ctrl+N")
@@ -60,7 +61,8 @@ def test_a_newcomer_draws_solves_saves_and_reopens_the_wildcatter(window, tmp_pa
 @pytest.mark.parametrize("command", ["Ctrl+S", "close"])
 @pytest.mark.parametrize("field", ["cell", "name", "note"])
 def test_what_is_half_typed_is_saved(window, oil, tmp_path, field, command):
-    window.file.save(tmp_path / "oil.meu")
+    window.file.write(tmp_path / "oil.meu")
+    settle(window)
     click_node(window, "Cost")
     if field == "cell":
         driving.type_table(window, "Cost", "-12")
@@ -76,6 +78,7 @@ def test_what_is_half_typed_is_saved(window, oil, tmp_path, field, command):
             window.close()
     else:
         press(window, command)
+        settle(window)
     saved = engine.load(tmp_path / "oil.meu")
     if field == "name":
         assert "Fee" in saved

@@ -59,6 +59,7 @@ def test_undoing_and_redoing_everything_is_exact(window, tmp_path, seed, example
             window.commands[command].trigger()
             assert_canvas_matches_the_model(window)
         window.commands["save"].trigger()
+        window.file.finish_writing()
         assert path.read_bytes() == expected
     assert native.loads(last) == window.document.diagram
 

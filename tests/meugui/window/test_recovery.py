@@ -14,7 +14,7 @@ from meugui.window.faults import FaultReporter
 from meugui.window.main_window import MainWindow, open_windows
 from meugui.window.rescue import offer_recovery
 from tests.support.dialogs import answering
-from tests.support.driving import open_file, settle, wait_until
+from tests.support.driving import open_file, run, settle, wait_until
 from tests.support.examples import oil_wildcatter
 
 # Edits a file, waits for the autosave, then saves and hangs with the new bytes half written.
@@ -42,6 +42,7 @@ def hang(descriptor):
 
 os.fsync = hang
 window.commands["save"].trigger()
+window.file.finish_writing()
 """
 
 
@@ -71,7 +72,7 @@ def test_a_kill_during_a_save_loses_neither_the_file_nor_the_changes(window, oil
     assert "oil.meu" in shown[0]
     assert "Gas" in rescuer.document.diagram and rescuer.isWindowModified()
     assert rescuer.file.autosave.copy.file.exists(), "a second crash must lose nothing either"
-    rescuer.commands["save"].trigger()
+    run(rescuer, "save")
     assert "Gas" in engine.load(oil)
     assert not list(recovery.abandoned())
 
@@ -95,7 +96,7 @@ def test_the_copy_goes_once_nothing_is_unsaved(window, oil, command):
     window.file.autosave.write()
     settle(window)
     assert "Gas" in engine.load(window.file.autosave.copy.file)
-    window.commands[command].trigger()
+    run(window, command)
     assert not list(window.file.autosave.copy.folder.parent.iterdir())
 
 
@@ -114,7 +115,7 @@ def test_an_unexpected_exception_is_shown_once_and_the_work_can_be_saved(
         qtbot.wait(50)
         timer.stop()
     assert "ZeroDivisionError" in shown[0]
-    window.commands["save"].trigger()
+    run(window, "save")
     assert "Gas" in engine.load(oil)
 
 
