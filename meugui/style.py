@@ -74,7 +74,6 @@ def _shades(theme: Theme) -> dict[str, str]:
         "solid": LIGHT.accent,  # white text is legible on it in both themes
         "solid_hover": mix(LIGHT.accent, theme.text, 0.15),
         "notice": mix(theme.surface, theme.accent, 0.1),
-        "alert": mix(theme.surface, theme.warning, 0.14),
     }
 
 

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QSplitter, QTableView
+from PySide6.QtWidgets import QSplitter, QStackedWidget, QTableView
 
 _MOST_FOR_TABLE = 0.4  # of the height
 
@@ -18,7 +18,9 @@ class Body(QSplitter):
         parts = [part for index in range(self.count()) if (part := self.widget(index))]
         if self._dragged or len(parts) < 2 or self.orientation() != Qt.Orientation.Vertical:
             return
-        if isinstance(table := parts[-1], QTableView):
+        last = parts[-1]
+        table = last.currentWidget() if isinstance(last, QStackedWidget) else last
+        if isinstance(table, QTableView):
             rows = table.horizontalHeader().sizeHint().height() + table.verticalHeader().length()
             wanted = rows + table.horizontalScrollBar().sizeHint().height()
             height = min(wanted, round(_MOST_FOR_TABLE * self.height()))

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton, QStackedWidget
 
 from engine import Diagram, EngineError, Solution
@@ -46,13 +47,13 @@ class InformationPanel(AnalysisPanel):
             self._sides.addWidget(side)
         self.body.addWidget(self.chart)
         self.body.addWidget(self._sides)
-        self.body.setSizes([550, 450])
         self.add_button = QPushButton("Add to Model")
         self.add_control(self.add_button)
         self.view = self.add_choice("What to value", self._ask)
         self.view.addItems(_VIEWS)
         self._found: tuple[Information, ResultSheet] | None = None
         self._found_for: tuple[Diagram, Solution] | None = None
+        self._laid_out_for = 0  # the view
         self._rows: list[int | None] = []  # of the table, for each bar
         self.chart.row_clicked.connect(self._select)
         self.joint.changed.connect(self._ask)
@@ -91,6 +92,11 @@ class InformationPanel(AnalysisPanel):
         view = self.view.currentIndex()
         self.cancel()
         self._sides.setCurrentIndex(view)
+        # A form stands beside the chart that it changes, and the table below it.
+        self.body.setOrientation(Qt.Orientation.Horizontal if view else Qt.Orientation.Vertical)
+        if view != self._laid_out_for:
+            self._laid_out_for = view
+            self.body.setSizes([5500, 4500])
         self.add_button.setVisible(self._sides.currentWidget() is self.imperfect)
         self.add_button.setEnabled(False)
         self.exports, self._rows = {}, []

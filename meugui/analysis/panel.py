@@ -26,10 +26,9 @@ from meugui.analysis.body import Body
 from meugui.document.document import Document
 from meugui.solving.controller import SolveController
 from meugui.solving.staleness import same_wording
-from meugui.text import plain_label
 from meugui.widgets import dialogs
-from meugui.widgets.labels import breakable, caption, heading
-from meugui.widgets.layouts import hbox, vbox
+from meugui.widgets.labels import breakable, caption, heading, invitation
+from meugui.widgets.layouts import hbox, page_top, vbox
 from meugui.widgets.looks import scaled
 from meugui.widgets.refreshing import Panel
 from meugui.widgets.regional import system_marks
@@ -141,6 +140,7 @@ class AnalysisPanel(Panel):
         self.note.setFont(scaled(self.font(), 1.05))
         self.note.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.progress_bar = QProgressBar(textVisible=False)
+        self.progress_bar.setAccessibleName("Progress")
         self.progress_bar.setFixedSize(110, 8)
         self.stop_button = self._button("Stop", "Stop, keeping what is done", self._worker.stop)
         self.retry_button = self._button("More Time", "Compute again for longer", self._retry)
@@ -152,21 +152,10 @@ class AnalysisPanel(Panel):
         self.export_button.setToolTip("Export the data as CSV")
         self.export_button.setAccessibleName("Export as CSV")
         self.export_button.clicked.connect(self._choose_export)
-        header = hbox(spacing=6)
-        header.addWidget(self.heading, 1)
-        for widget in (self.progress_bar, self.stop_button, self.retry_button, self.solve_button):
-            header.addWidget(widget)
-        header.addWidget(self.controls)
-        header.addWidget(self.export_button)
-        header.addStrut(self.stop_button.sizeHint().height() + 4)  # so that nothing jumps
-        self.top = vbox(margins=(18, 10, 12, 8), spacing=4)
-        self.top.addLayout(header)
-        self.top.addWidget(self.note)
-
+        status = self.progress_bar, self.stop_button, self.retry_button, self.solve_button
+        self.top = page_top(self.heading, self.note, *status, self.controls, self.export_button)
         self.body = Body()
-        self.message = plain_label(wrap=True)
-        self.message.setProperty("role", "muted")
-        self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.message = invitation()
         self._pages = QStackedLayout()
         self._pages.addWidget(self.message)
         self._pages.addWidget(self.body)

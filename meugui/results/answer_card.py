@@ -39,13 +39,13 @@ class AnswerCard(Panel):
         self.card = QFrame()
         self.card.setProperty("role", "answer")
         self.card.setAccessibleName("The answer")
-        column = vbox(self.card, margins=(11, 7, 6, 5), spacing=1)
-        foot = hbox(spacing=4)
-        foot.addWidget(self.state, 1)
-        foot.addWidget(self.button, alignment=Qt.AlignmentFlag.AlignBottom)
-        for label in (self.name, self.value, self.sentence, self.detail):
+        column = vbox(self.card, margins=(11, 5, 6, 8), spacing=2)
+        first, *others = (self.value, self.name) if small else (self.name, self.value)
+        column.addLayout(top := hbox(spacing=4))
+        top.addWidget(first, 1)
+        top.addWidget(self.button, alignment=Qt.AlignmentFlag.AlignRight)
+        for label in (*others, self.sentence, self.state, self.detail):
             column.addWidget(label)
-        column.addLayout(foot)
         vbox(self).addWidget(self.card)
         self.card.hide()
         controller.changed.connect(self._on_change)
@@ -62,8 +62,9 @@ class AnswerCard(Panel):
         explains = state is not None and not self._small and (controller.running or not solution)
         say(self.detail, self._brief(state.detail) if state and explains else "", colours.muted)
         if diagram is None or solution is None:
-            for label in (self.name, self.value, self.sentence):
-                label.hide()
+            say(self.name, "" if self._small else "The answer", colours.muted)
+            self.value.hide()
+            self.sentence.hide()
         else:
             self._show_answer(diagram, solution, colours.muted if state else colours.text)
             state = state or state_of_proof(summary.guarantee(diagram, solution))
@@ -81,6 +82,7 @@ class AnswerCard(Panel):
         say(self.state, state.title, state.colour)
         self.state.setToolTip(tooltip(state.detail))
         action = self._action = state.action
+        self.button.setVisible(bool(action or self._controller.solution))
         self.button.setText(action.iconText() if action else "Results")
         self.button.setToolTip(action.toolTip() if action else "Read the whole answer")
 

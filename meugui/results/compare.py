@@ -3,7 +3,6 @@
 import numpy as np
 from PySide6.QtGui import QColor, QIcon, QPixmap
 from PySide6.QtWidgets import (
-    QHBoxLayout,
     QTreeWidgetItem,
     QWidget,
 )
@@ -26,13 +25,12 @@ from meugui.solving.staleness import same_problem
 from meugui.text import tooltip
 from meugui.widgets.controls import action_button, flat_list, text_button
 from meugui.widgets.labels import caption, say
-from meugui.widgets.layouts import tool_row
+from meugui.widgets.layouts import page_top, vbox
 from meugui.widgets.looks import RIGHT, scaled
 from meugui.widgets.refreshing import Panel
 
 _COLUMNS = ("Method", "Value", "Behind", "Time", "Sweeps", "Outcome")
 _NEEDLESS = "Backward induction found this plan, so there are no methods to compare."
-_NARROWEST_PLOT = 260
 _EARLIEST = 1e-5  # seconds; stands for 0 on the logarithmic axis
 
 
@@ -42,19 +40,19 @@ class ComparePanel(Panel):
     ) -> None:
         super().__init__(parent)
         self._document, self._comparison = document, controller.comparison
-        self.caption = caption()
+        self.caption = caption(wrap=True)
         self.stop = text_button("Stop", "Keep the results so far", self._comparison.stop)
         self.table = flat_list()
         self.table.setHeaderLabels(_COLUMNS)
-        self.plot = CurvePlot()
+        self.plot = CurvePlot("The best value of each method")
         _align(self.table.headerItem())
-        body = QHBoxLayout()
-        # The table takes all the width that it needs, and the plot has the rest.
-        self.plot.setMinimumWidth(_NARROWEST_PLOT)
-        body.addWidget(self.table, 100)
-        body.addWidget(self.plot, 1)
-        start = action_button(controller.commands["compare"])
-        tool_row(self, self.caption, start, self.stop).addLayout(body, 1)
+        self.table.setAccessibleName("Methods")
+        self.table.setSizeAdjustPolicy(self.table.SizeAdjustPolicy.AdjustToContents)
+        start, settings = (action_button(controller.commands[n]) for n in ("compare", "settings"))
+        layout = vbox(self, spacing=0)
+        layout.addLayout(page_top("Methods", self.caption, start, self.stop, settings))
+        layout.addWidget(self.plot, 1)
+        layout.addWidget(self.table)
         self._stale = False
         self._comparison.changed.connect(self.invalidate_soon)
         document.changed.connect(self._on_edit)
@@ -63,7 +61,7 @@ class ComparePanel(Panel):
         comparison, colours = self._comparison, theme.current()
         diagram = comparison.diagram
         self._stale = self._is_stale()
-        self.stop.setEnabled(comparison.running)
+        self.stop.setVisible(comparison.running)
         self.table.setVisible(diagram is not None)
         self.table.clear()
         if diagram is None:
@@ -95,9 +93,6 @@ class ComparePanel(Panel):
                     item.setFont(column, scaled(self.font(), bold=True))
         for column in range(len(_COLUMNS) - 1):
             self.table.resizeColumnToContents(column)
-        last = len(_COLUMNS) - 1
-        needed = self.table.header().sectionPosition(last) + self.table.sizeHintForColumn(last)
-        self.table.setMaximumWidth(needed + self.table.verticalScrollBar().sizeHint().width() + 8)
         if self._stale:
             say(self.caption, "Out of date: the diagram has changed since.", colours.warning)
         elif comparison.needless:

@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
+from PySide6.QtCore import Qt
 
 from engine.arrays import Floats
 from engine.narration.chart import Axis
 from engine.solvers.records import Sweep
-from meugui.plots.plot import Plot, pen
+from meugui.plots.plot import Plot, pen, series_colour
+from meugui.solving.runs import Run
 from meugui.widgets.looks import tint
 
 _MOST_POINTS = 250
@@ -34,15 +36,34 @@ def series(history: tuple[Sweep, ...], field: str) -> Floats:
     return np.where(np.isfinite(values), values, np.nan)
 
 
+def curves_of(runs: list[Run], axis: str, values: list[Floats]) -> list[Curve]:
+    """Against this field of the sweeps. A run keeps its colour as others come and go."""
+    return [
+        Curve(series(run.history, axis), y, series_colour(run.number - 1))
+        for run, y in zip(runs, values, strict=True)
+    ]
+
+
 class CurvePlot(Plot):
     """Redrawn many times a second, so it keeps its lines: making them anew is what costs."""
 
-    def __init__(self) -> None:
+    def __init__(self, name: str) -> None:
         super().__init__()
+        self.setAccessibleName(name)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._lines: dict[tuple[object, ...], Any] = {}
         self._edges = pg.PlotCurveItem(), pg.PlotCurveItem()
         self.band = pg.FillBetweenItem(*self._edges)
         self.addItem(self.band, ignoreBounds=True)
+
+    def show_across(self, runs: list[Run], axis: str, title: str = "") -> None:
+        """Span and name the horizontal axis: "number", of the sweep or grid, or "seconds"."""
+        counts, gridded = axis == "number", runs[-1].history[-1].error is not None
+        end = max(getattr(run.history[-1], axis) for run in runs)
+        few = counts and end < (12 if gridded else 6)
+        self.set_labels(("Grid" if gridded else "Sweep") if counts else "Seconds", title)
+        self.setXRange(int(counts and gridded), max(end, 2) if counts else end, padding=0.03)
+        self.set_ticks("bottom", [(n, str(n)) for n in range(end + 2)] if few else None)
 
     def show_band(self, x: Floats, edges: Sequence[Floats], colour: str) -> None:
         """Shade between two edges, or with none hide the shading."""

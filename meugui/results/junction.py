@@ -24,7 +24,7 @@ from meugui.solving.controller import SolveController
 from meugui.text import tooltip
 from meugui.widgets.controls import action_button, flat_list, text_button
 from meugui.widgets.labels import caption, paragraph, say
-from meugui.widgets.layouts import tool_row, vbox
+from meugui.widgets.layouts import page_top, vbox
 from meugui.widgets.refreshing import Panel
 from meugui.worker import Worker
 
@@ -50,7 +50,7 @@ class JunctionPanel(Panel):
         self.fit = text_button("Fit", "Show the whole graph", self._fit)
         self.note = paragraph(0.9)
         self.belief = flat_list()
-        self._side = QWidget()
+        self._side, self._below = QWidget(), QSplitter(childrenCollapsible=False)
         self._lay_out()
         self.graph.selected.connect(self._on_cluster)
         self._drawer.finished.connect(self._show_drawing)
@@ -59,6 +59,11 @@ class JunctionPanel(Panel):
         controller.changed.connect(self.invalidate_soon)
         controller.progressed.connect(self.invalidate_soon)
         document.selection_changed.connect(self._mark_selection)
+
+    def show_diagram(self, diagram: QWidget) -> None:
+        """Beside the belief, so that a cluster's nodes are seen to light up."""
+        self._below.insertWidget(0, diagram)
+        self._below.setSizes([620, 380])
 
     def refresh(self) -> None:
         controller = self._controller
@@ -85,14 +90,18 @@ class JunctionPanel(Panel):
     def _lay_out(self) -> None:
         buttons = [action_button(self._controller.commands[name]) for name in ("pause", "step")]
         side = vbox(self._side, spacing=0)
-        self.note.setContentsMargins(6, 2, 6, 4)
+        self.note.setContentsMargins(12, 8, 10, 6)
         side.addWidget(self.note, alignment=Qt.AlignmentFlag.AlignTop)
         side.addWidget(self.belief, 1)
-        splitter = QSplitter(childrenCollapsible=False)
+        self.belief.setAccessibleName("The cluster’s belief")
+        self._below.addWidget(self._side)
+        splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         splitter.addWidget(self.graph)
-        splitter.addWidget(self._side)
-        splitter.setSizes([700, 300])
-        tool_row(self, self.caption, self.largest, self.fit, *buttons).addWidget(splitter, 1)
+        splitter.addWidget(self._below)
+        splitter.setSizes([550, 450])
+        layout = vbox(self, spacing=0)
+        layout.addLayout(page_top("Junction graph", self.caption, self.largest, self.fit, *buttons))
+        layout.addWidget(splitter, 1)
 
     def _show_drawing(self, drawing: Drawing) -> None:
         self.graph.show_drawing(drawing)
@@ -114,7 +123,7 @@ class JunctionPanel(Panel):
                 parts.append(f"sweep {controller.progress.sweep.number:,}")
             elif controller.stale:
                 parts.insert(0, "Out of date")
-        say(self.caption, " · ".join(parts), theme.current().muted)
+        say(self.caption, " · ".join(parts), theme.current().text)
 
     def _on_cluster(self) -> None:
         drawing, index = self.graph.drawing, self.graph.current

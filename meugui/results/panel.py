@@ -1,10 +1,10 @@
-"""The dock that gives the answer."""
+"""The answer and its policies: in a dock beside the canvas, or wide, as a page of Analysis."""
 
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QGuiApplication, QPalette
 from PySide6.QtWidgets import (
     QFrame,
     QMenu,
@@ -25,31 +25,38 @@ from meugui.document.document import Document
 from meugui.results.answer import Answer
 from meugui.results.banner import Banner
 from meugui.results.chart_page import ChartPage, charted
+from meugui.results.live_search import LiveSearch
 from meugui.results.plan_page import PlanPage
 from meugui.results.rules_page import RulesPage
 from meugui.results.state import state_of
-from meugui.results.table_page import TablePage, TableWindow
+from meugui.results.table_page import TablePage
 from meugui.solving.controller import SolveController
 from meugui.widgets.controls import text_button
 from meugui.widgets.dialogs import choose_to_write, last_folder
-from meugui.widgets.layouts import hbox, vbox
+from meugui.widgets.layouts import hbox, page_top, vbox
 from meugui.widgets.refreshing import Panel
 from meugui.widgets.regional import system_marks
 from meugui.worker import Worker
+
+STRATEGY = "What is the best strategy?"
+_ANSWER_WIDTH = 40  # digits
 
 Page = PlanPage | RulesPage | ChartPage | TablePage
 
 
 class ResultsPanel(Panel):
-    def __init__(
-        self, document: Document, controller: SolveController, parent: QWidget | None = None
-    ) -> None:
-        super().__init__(parent)
+    enlarge_requested = Signal(str)  # the decision on show
+
+    def __init__(self, document: Document, controller: SolveController, wide: bool = False) -> None:
+        super().__init__()
+        self._wide = wide
         self._document, self._controller = document, controller
         self._exporter = Worker(self)
         self.banner = Banner()
+        self.search = LiveSearch(controller)
         self.answer = Answer(document, controller)
         self.tabs = QTabBar(drawBase=False, expanding=False, documentMode=True)
+        self.tabs.setAccessibleName("How the policies are shown")
         self.tabs.addTab("Rules")
         self.tabs.addTab("Table")
         self.plan, self.rules, self.table = PlanPage(), RulesPage(), TablePage()
@@ -62,7 +69,7 @@ class ResultsPanel(Panel):
         }
         self._pages: list[Page] = [self.rules, self.table]  # one for each tab
         self.export_button = self._export_button()
-        self.enlarge = text_button("Enlarge", "Show this in its own window", self._enlarge)
+        self.enlarge = text_button("Enlarge", "Show this at full size, in Analysis", self._enlarge)
         self.enlarge.setAccessibleName("Enlarge")
         self._switch = QWidget()
         self._filler = QWidget()
@@ -71,7 +78,7 @@ class ResultsPanel(Panel):
         self.tabs.currentChanged.connect(self.invalidate)
         self.plan.clicked.connect(self._select)
         self.rules.clicked.connect(self._select)
-        self.rules.double_clicked.connect(self._open_table)
+        self.rules.double_clicked.connect(self.show_policy)
         self._exporter.finished.connect(self._deliver)
         self._exporter.failed.connect(self._export_failed)
         self._exporter.busy_changed.connect(self.export_button.setDisabled)
@@ -98,11 +105,17 @@ class ResultsPanel(Panel):
         self._switch.setVisible(decided)
         for each in self._titles:
             each.setVisible(shown and each is page)
-        self.enlarge.setVisible(shown and page in (self.table, self.chart))
+        self.enlarge.setVisible(shown and not self._wide and page in (self.table, self.chart))
         self._filler.setVisible(not shown)
         if diagram is not None and solution is not None:
             self.answer.show_answer(diagram, solution, controller.sentence, controller.stale)
             page.show_answer(diagram, solution, controller.stale)
+
+    def show_policy(self, decision: str, as_chart: bool = False) -> None:
+        page = self.chart if as_chart else self.table
+        if not self._switch.isHidden() and page in self._pages:
+            self.tabs.setCurrentIndex(self._pages.index(page))
+            page.show_selection((decision,))
 
     def export(self, path: Path, decisions: tuple[str, ...] | None) -> None:
         """Write these decisions' tables, or with None the plan, as CSV, in the background."""
@@ -134,15 +147,30 @@ class ResultsPanel(Panel):
         switch.addWidget(self.enlarge)
         switch.addWidget(self.export_button)
         content = QWidget()
-        column = vbox(content, margins=(10, 8, 10, 10), spacing=8)
-        for widget in (self.banner, self.answer, self._switch):
-            column.addWidget(widget)
+        if self._wide:
+            row = hbox(content, margins=(16, 0, 14, 12), spacing=24)
+            row.addWidget(side := QWidget())
+            row.addLayout(policies := vbox(spacing=8), 1)
+            side.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * _ANSWER_WIDTH))
+            words = vbox(side, margins=(0, 6, 0, 0), spacing=8)
+        else:
+            words = policies = vbox(content, margins=(10, 8, 10, 10), spacing=8)
+        for widget in (self.banner, self.search, self.answer):
+            words.addWidget(widget)
+        if self._wide:
+            words.addStretch(1)
+        policies.addWidget(self._switch)
         for widget in (*self._titles, self._filler):
-            column.addWidget(widget, 1)
+            policies.addWidget(widget, 1)
         self._scroll.setFrameShape(QFrame.Shape.NoFrame)
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._scroll.setWidget(content)
-        layout = vbox(self)
+        self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        layout = vbox(self, spacing=0)
+        if self._wide:
+            self._scroll.viewport().setBackgroundRole(QPalette.ColorRole.Base)
+            content.setAutoFillBackground(False)
+            layout.addLayout(page_top(STRATEGY, None))
         layout.addWidget(self._scroll)
         self.setMinimumWidth(270)
 
@@ -175,6 +203,7 @@ class ResultsPanel(Panel):
             self.banner.hide()
         else:
             self.banner.announce(*state)
+        self.search.follow()
 
     def _follow_selection(self) -> None:
         self.rules.show_selection(self._document.selection)
@@ -185,16 +214,8 @@ class ResultsPanel(Panel):
     def _select(self, name: str) -> None:
         self._document.select([name])
 
-    def _open_table(self, name: str) -> None:
-        if not self._switch.isHidden():
-            self.tabs.setCurrentIndex(self._pages.index(self.table))
-            self.table.show_selection((name,))
-
     def _enlarge(self) -> None:
-        page = self.chart if self.chart.isVisible() else self.table
-        window = TableWindow(self._controller, type(page)(), self)
-        window.show()
-        window.page.show_selection((page.decision,))
+        self.enlarge_requested.emit((self.chart if self.chart.isVisible() else self.table).decision)
 
     def _offer_exports(self) -> None:
         self._export_one_action.setVisible(self.table.isVisible())

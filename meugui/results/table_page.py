@@ -13,7 +13,6 @@ from PySide6.QtGui import (
     QKeyEvent,
     QKeySequence,
     QResizeEvent,
-    QShortcut,
 )
 from PySide6.QtWidgets import (
     QComboBox,
@@ -21,26 +20,23 @@ from PySide6.QtWidgets import (
     QHeaderView,
     QTableView,
     QToolTip,
-    QVBoxLayout,
     QWidget,
 )
 
 from engine import Diagram, Solution
 from engine.analysis import summary
-from engine.analysis.copies import copies_of, decisions_of, policy_label
+from engine.analysis.copies import copies_of, policy_label
 from engine.analysis.policy_table import PolicyTable
 from engine.model.total import total_of
 from engine.spreadsheet import to_tsv
 from engine.wording import counted
 from meugui import theme
-from meugui.results.chart_page import ChartPage, charted
 from meugui.results.chooser import DecisionChooser
 from meugui.results.policy_model import PolicyModel
-from meugui.solving.controller import SolveController
 from meugui.widgets.labels import paragraph, say
 from meugui.widgets.layouts import vbox
 from meugui.widgets.looks import scaled
-from meugui.widgets.refreshing import Panel, Preparer
+from meugui.widgets.refreshing import Preparer
 from meugui.widgets.regional import system_marks
 
 _SHOWN = {"all": "All rows", "reachable": "Rows that arise", "likeliest": "Likeliest first"}
@@ -88,6 +84,8 @@ class TablePage(QWidget):
         for shown, text in _SHOWN.items():
             self.shown.addItem(text, shown)
         self.view = _View(showGrid=False, wordWrap=False)
+        self.view.setAccessibleName("The policy")
+        self.view.setTabKeyNavigation(False)
         self.view.setMinimumHeight(150)
         self.view.setFont(scaled(self.font(), 0.92))
         self.view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -201,30 +199,3 @@ class TablePage(QWidget):
             widths.append(min(160, 9 + max(map(metrics.horizontalAdvance, texts))))
         self.view.widths = widths
         self.view.share_width()
-
-
-class TableWindow(Panel):
-    """A table or a chart in a window of its own, for a policy too wide for the dock."""
-
-    def __init__(
-        self, controller: SolveController, page: TablePage | ChartPage, parent: QWidget
-    ) -> None:
-        super().__init__(parent)
-        self._controller = controller
-        self.page = page
-        self.setWindowFlag(Qt.WindowType.Dialog)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(900, 520)
-        QVBoxLayout(self).addWidget(self.page)
-        QShortcut(QKeySequence.StandardKey.Cancel, self).activated.connect(self.close)
-        controller.changed.connect(self.invalidate)
-
-    def refresh(self) -> None:
-        controller = self._controller
-        diagram, solution = controller.solved_diagram, controller.solution
-        shown = charted if isinstance(self.page, ChartPage) else decisions_of
-        if diagram is None or solution is None or not shown(diagram, solution):
-            self.close()
-        else:
-            self.setWindowTitle("Policies (out of date)" if controller.stale else "Policies")
-            self.page.show_answer(diagram, solution, controller.stale)

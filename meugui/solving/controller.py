@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QApplication
 
 import engine
-from engine import Cancelled, Diagram, EngineError, Monitor, Options, Progress, Solution
+from engine import Cancelled, Diagram, EngineError, Kind, Monitor, Options, Progress, Solution
 from engine.analysis import summary
 from engine.arrays import Floats
 from engine.lift.continuing import continued_history
@@ -119,6 +119,17 @@ class SolveController(QObject):
         wanting = (self.solution is None or self.stale) and self.error is None
         if wanting and not self.running and len(self._document.diagram):
             self._start(Request(self._document.diagram, self.options, asked_for=False))
+
+    @property
+    def can_anneal(self) -> bool:
+        """A free order is solved by backward induction, whatever the method."""
+        diagram = self._document.diagram
+        chooses = any(node.is_free for node in diagram) and bool(diagram.of_kind(Kind.UTILITY))
+        return chooses and not (diagram.free_order or self.running)
+
+    def anneal(self) -> None:
+        """Solve by a method that is worth watching, leaving the settings as they are."""
+        self._start(Request(self._document.diagram, replace(self.options, method="annealed")))
 
     def stop(self) -> None:
         """End the search, keeping the best strategy so far."""

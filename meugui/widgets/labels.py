@@ -37,6 +37,14 @@ def heading(text: str = "") -> QLabel:
     return label
 
 
+def invitation(text: str = "") -> QLabel:
+    """What an empty panel says."""
+    label = plain_label(text, wrap=True)
+    label.setProperty("role", "muted")
+    label.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    return label
+
+
 def field_label(text: str = "") -> QLabel:
     label = plain_label(text)
     label.setProperty("role", "muted")

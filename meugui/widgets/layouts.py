@@ -2,6 +2,8 @@
 
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QVBoxLayout, QWidget
 
+from meugui.widgets.labels import heading
+
 Margins = tuple[int, int, int, int]  # left, top, right, bottom
 
 
@@ -31,13 +33,16 @@ def beside(*shares: tuple[QWidget, int]) -> QWidget:
     return whole
 
 
-def tool_row(panel: QWidget, text: QLabel, *tools: QWidget) -> QVBoxLayout:
-    """Lay a panel out with a caption and its tools along the top; the body is added below."""
-    row = hbox(margins=(10, 3, 8, 3), spacing=6)
-    row.addWidget(text, 1)
-    row.addStretch()
+def page_top(title: str | QLabel, note: QLabel | None, *tools: QWidget) -> QVBoxLayout:
+    """The top of a full-size page: its title beside its tools, and a note below them."""
+    label = heading(title) if isinstance(title, str) else title
+    row = hbox(spacing=6)
+    row.addWidget(label, 1)
     for tool in tools:
         row.addWidget(tool)
-    layout = vbox(panel, spacing=0)
-    layout.addLayout(row)
-    return layout
+    row.addStrut(label.fontMetrics().height() + 10)  # so that nothing jumps as tools come and go
+    top = vbox(margins=(18, 10, 12, 8), spacing=4)
+    top.addLayout(row)
+    if note is not None:
+        top.addWidget(note)
+    return top

@@ -5,10 +5,12 @@ from functools import cached_property
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QListWidget, QStackedWidget, QTabWidget, QWidget
 
 from meugui.text import plain_label
+from meugui.widgets.labels import invitation
 from meugui.widgets.layouts import hbox, vbox
+from meugui.widgets.tab_order import order_tab_stops
 
 Maker = Callable[[], QWidget]
 _LIST_WIDTH = 31  # digits
@@ -79,15 +81,14 @@ class ListedPages(QWidget):
     def __init__(self, name: str, footer: QWidget, if_empty: str = "") -> None:
         super().__init__()
         self._holders: dict[str, _Holder] = {}
+        self.footer = footer
         self.list = QListWidget()
         self.list.setAccessibleName(name)
         self.list.setProperty("role", "contents")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setWordWrap(True)
         self.list.setSpacing(1)
-        self.empty = plain_label(if_empty, wrap=True)
-        self.empty.setProperty("role", "muted")
-        self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.empty = invitation(if_empty)
         self._stack = QStackedWidget()
         self._stack.setObjectName("pages")
         self._stack.addWidget(self.empty)
@@ -104,6 +105,7 @@ class ListedPages(QWidget):
         row.addWidget(side)
         row.addWidget(self._stack, 1)
         self.setFocusProxy(self.list)
+        self.changed.connect(self._order_tab_stops)
         self._chosen = ""  # by the user; until then the first on offer is shown
         self.list.currentRowChanged.connect(self._on_row)
 
@@ -121,10 +123,10 @@ class ListedPages(QWidget):
         row = self.list.currentRow()
         return self.names[row] if row >= 0 else ""
 
-    def add(self, name: str, title: str, page: Maker, tip: str = "") -> None:
+    def add(self, name: str, title: str, page: Maker) -> None:
         self._holders[name] = _Holder(title, page)
         self._stack.addWidget(self._holders[name])
-        QListWidgetItem(title, self.list).setToolTip(tip)
+        self.list.addItem(title)
 
     def page(self, name: str) -> QWidget:
         return self._holders[name].page
@@ -140,6 +142,14 @@ class ListedPages(QWidget):
                 for row, name in enumerate(self._holders):
                     self.list.setRowHidden(row, name not in names)
             self._show(self._chosen if self._chosen in names else next(iter(names), ""))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._order_tab_stops()
+
+    def _order_tab_stops(self) -> None:
+        if self.isVisible():
+            order_tab_stops(self.list, self._stack.currentWidget(), self.footer)
 
     def _on_row(self) -> None:
         self.select(self.current)

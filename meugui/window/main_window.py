@@ -184,7 +184,7 @@ class MainWindow(QMainWindow):
             self.commands[name].triggered.connect(self._show_workspace)
         for part in (self.workspace.table, self.workspace.canvas, self.workspace.sidebar):
             for action in part.commands.values():  # or it would act out of sight
-                action.triggered.connect(self._show_model)
+                action.triggered.connect(partial(self._show_model, part))
         status.problems_requested.connect(self.commands["show_problems"].trigger)
         self.report.written.connect(self._offer_report)
         self.welcome.file_chosen.connect(self.opening.open)
@@ -206,8 +206,8 @@ class MainWindow(QMainWindow):
             self.workspace.canvas.setFocus()
             self._retitle()
 
-    def _show_model(self) -> None:
-        if self.isActiveWindow():  # else it was meant for a detached panel
+    def _show_model(self, part: QWidget) -> None:
+        if not part.isVisible():
             self.workspace.show_place("model")
 
     def _show_means(self) -> None:

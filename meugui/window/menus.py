@@ -64,7 +64,7 @@ _MENUS: dict[str, Sequence[Entry]] = {
         "pause", "step", "show_convergence", "show_junction", "compare", "-",
         "settings",
     ),
-    "&Analyze": (_ANALYSES, "-", "report"),
+    "&Analyze": ("show_strategy", _ANALYSES, "-", "report"),
     "&Help": ("tutorial", "manual", "-", "about"),
 }
 _TOOLBAR = (

@@ -1,9 +1,11 @@
 """The place for building: the canvas with its docked panels, and how each follows the others."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QByteArray, QSettings, Qt, QTimer
+from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
 
 from engine import Problem, Progress
@@ -17,7 +19,10 @@ from meugui.inspector.parameters import ParametersPanel
 from meugui.results.answer_card import AnswerCard
 from meugui.results.panel import ResultsPanel
 from meugui.solving.controller import SolveController
+from meugui.widgets.camera import Camera
+from meugui.widgets.lending import Seat
 from meugui.widgets.pages import Tabs
+from meugui.widgets.tab_order import order_tab_stops
 from meugui.window.problems import ProblemsPanel
 
 _Area = Qt.DockWidgetArea
@@ -45,7 +50,10 @@ class ModelPlace(QMainWindow):
         self.bottom.add("parameters", "Parameters", self._parameters)
         self.bottom.add("criteria", "Criteria", partial(CriteriaPanel, document))
         self.bottom.add("problems", "Problems (0)", self.problems)
-        self.setCentralWidget(self.canvas)
+        self._canvas_seat = Seat(self.canvas, is_home=True)
+        self._canvas_seat.taken.connect(self._look_as_before)
+        self._camera: Camera | None = None  # from before it was lent
+        self.setCentralWidget(self._canvas_seat)
         self.setFocusProxy(self.canvas)
         self.setCorner(Qt.Corner.BottomRightCorner, _Area.RightDockWidgetArea)
         self.docks = {
@@ -61,6 +69,7 @@ class ModelPlace(QMainWindow):
         self.problems.listed.connect(self._show_problems)
         self.problems.chosen.connect(self.keep_tab)
         self.bottom.currentChanged.connect(self.keep_tab)
+        self.bottom.currentChanged.connect(self._order_tab_stops)
 
     @property
     def names(self) -> list[str]:
@@ -73,6 +82,20 @@ class ModelPlace(QMainWindow):
         dock, tabs = ("aside", self.aside) if name in self.aside.names else ("bottom", self.bottom)
         self.docks[dock].show()
         tabs.select(name)
+
+    def lend_canvas(self) -> QWidget:
+        """A place for it elsewhere, where it shows the whole diagram."""
+        seat = Seat(self.canvas)
+        seat.taken.connect(self.canvas.fit)
+        return seat
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        self._camera = self.canvas.camera
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._order_tab_stops()
 
     def give_way_to_problems(self) -> None:
         """Show them unasked, until the next node is selected."""
@@ -100,6 +123,15 @@ class ModelPlace(QMainWindow):
             [sidebar, aside], [_SIDEBAR_WIDTH, _ASIDE_WIDTH], Qt.Orientation.Horizontal
         )
         self.resizeDocks([bottom], [_BOTTOM_HEIGHT], Qt.Orientation.Vertical)
+
+    def _order_tab_stops(self) -> None:
+        order_tab_stops(self.sidebar, self.canvas, self.bottom, self.aside)
+
+    def _look_as_before(self) -> None:
+        if self._camera is not None:
+            self.canvas.look(
+                replace(self._camera, width=self.canvas.width(), height=self.canvas.height())
+            )
 
     def _parameters(self) -> QWidget:
         panel = ParametersPanel(self._document)
@@ -134,6 +166,7 @@ class ModelPlace(QMainWindow):
             self.bottom.select("table")
 
     def _on_replaced(self) -> None:
+        self._camera = None
         self.bottom.select("table")
         self.aside.select("results" if self._controller.commands["live"].isChecked() else "details")
 

@@ -18,7 +18,8 @@ import engine
 from engine import Diagram, EngineError, Problem, Unsolvable
 from meugui import theme
 from meugui.document.document import Document
-from meugui.text import plain_label, tooltip
+from meugui.text import tooltip
+from meugui.widgets.labels import invitation
 from meugui.worker import Worker
 
 _DELAY_MS = 60  # lets a burst of edits, and the live solve that follows, go first
@@ -35,6 +36,7 @@ class ProblemsPanel(QStackedWidget):
         self._from_solving: list[Problem] = []
         self.model = _ProblemList(self)
         self.view = QListView()
+        self.view.setAccessibleName("Problems")
         self.view.setModel(self.model)
         self.view.setUniformItemSizes(True)
         self.view.setLayoutMode(QListView.LayoutMode.Batched)
@@ -44,10 +46,7 @@ class ProblemsPanel(QStackedWidget):
         self.view.setIconSize(QSize(16, 16))
         self.view.clicked.connect(self._choose)
         self.view.activated.connect(self._choose)
-        nothing = plain_label("No problems. Anything that stands in the way of solving shows here.")
-        nothing.setProperty("role", "muted")
-        nothing.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        nothing.setWordWrap(True)
+        nothing = invitation("No problems. Anything that stands in the way of solving shows here.")
         self.setContentsMargins(6, 4, 6, 0)
         self.addWidget(nothing)
         self.addWidget(self.view)

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 from engine.narration.registry import ANALYSES
 from meugui import style
 from meugui.actions import Command, make_actions
+from meugui.results.panel import STRATEGY
 from meugui.widgets import dialogs
 from meugui.window.leads import add_cost_and_effect
 from meugui.window.manual import Manual
@@ -50,6 +51,7 @@ class Viewing(QObject):
         super().__init__(window)
         self._workspace, self._window = workspace, window
         analyses = {each.name: (each.question, "Ask this in Analysis", "") for each in ANALYSES}
+        analyses["strategy"] = STRATEGY, "Read the answer and its rules, at full size", ""
         places = [
             Command(f"show_{name}", text, tip, partial(self._show_place, name), keys, name)
             for name, (text, tip, keys) in _PLACES.items()

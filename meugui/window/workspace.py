@@ -7,11 +7,12 @@ from typing import cast
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from engine import EngineError
+from engine import EngineError, Kind
 from engine.narration.registry import ANALYSES
 from meugui.analysis.questions import analysis_panel, import_analysis_panels
 from meugui.document.document import Document
 from meugui.results.answer_card import AnswerCard
+from meugui.results.panel import STRATEGY, ResultsPanel
 from meugui.solving.controller import SolveController
 from meugui.widgets.pages import ListedPages
 from meugui.window.model_place import ModelPlace
@@ -54,6 +55,8 @@ class Workspace(QStackedWidget):
             "analysis": self.analysis,
             "solver": self.solver,
         }
+        in_full = partial(ResultsPanel, document, controller, wide=True)
+        self.analysis.add("strategy", STRATEGY, in_full)
         for each in self._analyses:
             make = partial(analysis_panel, each, document, controller)
             self.analysis.add(each.name, each.question, make)
@@ -88,8 +91,11 @@ class Workspace(QStackedWidget):
 
     def _solver_view(self, name: str) -> QWidget:
         _, module, class_name = _SOLVER_VIEWS[name]
-        view = getattr(import_module(module), class_name)
-        return cast(QWidget, view(self._document, self._controller))
+        view = getattr(import_module(module), class_name)(self._document, self._controller)
+        if name == "junction":
+            view.show_diagram(self.model.lend_canvas())
+            view.nodes_highlighted.connect(self.canvas.highlight)
+        return cast(QWidget, view)
 
     def _connect(self) -> None:
         document, commands = self._document, self._controller.commands
@@ -101,18 +107,31 @@ class Workspace(QStackedWidget):
         commands["compare"].triggered.connect(lambda: self.show_tab("methods"))
         document.replaced.connect(lambda: self.show_place("model"))
         document.changed.connect(self._offer_questions)
+        self.results.enlarge_requested.connect(self._enlarge_results)
+        self.analysis.changed.connect(self._spare_the_card)
         for card in self.findChildren(AnswerCard):
             card.details_requested.connect(self._show_results)
 
     def _announce_place(self) -> None:
         self.place_changed.emit(self.place)
 
+    def _spare_the_card(self) -> None:
+        self.analysis.footer.setVisible(self.analysis.current != "strategy")  # which has it all
+
     def _offer_questions(self) -> None:
         diagram = self._document.diagram
-        self.analysis.offer([each.name for each in self._analyses if each.is_asked_of(diagram)])
+        asked = [each.name for each in self._analyses if each.is_asked_of(diagram)]
+        decides = diagram.of_kind(Kind.DECISION) and diagram.of_kind(Kind.UTILITY)
+        self.analysis.offer(["strategy"] * bool(decides) + asked)
 
     def _show_results(self) -> None:
-        self.show_tab("results")
+        in_full = self.place != "model" and "strategy" in self.analysis.offered
+        self.show_tab("strategy" if in_full else "results")
+
+    def _enlarge_results(self, decision: str) -> None:
+        panel = self.show_tab("strategy")
+        assert isinstance(panel, ResultsPanel)
+        panel.show_policy(decision, self.results.chart.isVisibleTo(self.results))
 
     def _show_failure(self, error: EngineError) -> None:
         self.problems.show_failure(error)

@@ -5,7 +5,7 @@ import time
 from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QToolButton
 
 from meugui.canvas.pointer import Tool
 from meugui.tables.geometry import Cell
@@ -70,6 +70,28 @@ def type_text(window, text):
 def click_tool(window, command):
     button = window.toolbar.widgetForAction(window.commands[command])
     click(button, button.rect().center())
+
+
+def go_to(window, place):
+    """Click "model", "analysis" or "solver"."""
+    button = next(
+        each
+        for each in window.toolbar.findChildren(QToolButton)
+        if each.defaultAction() is window.commands[f"show_{place}"]
+    )
+    click(button, button.rect().center())
+    pause()
+
+
+def ask(window, question):
+    """Click a question in Analysis, and return its panel once that has the answer."""
+    go_to(window, "analysis")
+    questions = window.workspace.analysis
+    (item,) = questions.list.findItems(question, Qt.MatchFlag.MatchExactly)
+    assert not item.isHidden(), "the question is not offered"
+    click(questions.list.viewport(), questions.list.visualItemRect(item).center())
+    settle(window, 0.02)
+    return questions.page(questions.current)
 
 
 def drag_out(window, tool, at):

@@ -10,7 +10,6 @@ from meugui.results.compare import ComparePanel
 from meugui.results.convergence import ConvergencePanel
 from meugui.results.junction import JunctionPanel
 from meugui.results.panel import ResultsPanel
-from meugui.results.table_page import TableWindow
 from tests.support.continuous import PROBLEMS, go, model, q, repeated_put
 from tests.support.examples import oil_wildcatter
 from tests.support.markov import maintenance, sick_sicker
@@ -75,10 +74,6 @@ def test_other_axes_are_held_at_a_value_that_can_be_changed(qtbot):
 def test_margins_cross_at_the_stated_threshold(qtbot):
     _, panel = solved(qtbot, go(["X"], "X - 2", q("X", "normal(4, 3)")))
     assert [label.text for label in chart_of(qtbot, panel).labels] == ["2"]
-    panel.enlarge.click()
-    window = panel.findChild(TableWindow)
-    qtbot.waitUntil(lambda: window.page.title.text() == "Go by X")
-    window.close()
 
 
 def test_a_map_of_states_and_periods(qtbot):

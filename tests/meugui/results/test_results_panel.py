@@ -10,7 +10,7 @@ from engine import Diagram, Options, chance, decision, utility
 from engine.analysis.plan_outline import outline
 from meugui.results.lines import Line, place_line
 from meugui.results.panel import ResultsPanel
-from meugui.results.table_page import TablePage, TableWindow
+from meugui.results.table_page import TablePage
 from meugui.widgets.labels import breakable
 from tests.support.answers import answer_with
 from tests.support.asymmetric import permit
@@ -73,19 +73,6 @@ def test_a_stale_answer_turns_grey_and_problems_are_listed(qtbot):
     bench.solve()
     assert panel.banner.title.text() == "2 things to mend first"
     assert all(name in panel.banner.detail.text() for name in ("Oil", "Payoff"))
-
-
-def test_the_enlarged_table_follows_the_answer(qtbot):
-    bench, panel = mounted(qtbot, oil_wildcatter())
-    bench.solve()
-    panel.tabs.setCurrentIndex(1)
-    qtbot.mouseClick(panel.enlarge, LEFT)
-    window = panel.findChild(TableWindow)
-    assert window.page.model.rowCount() == 6
-    bench.update_node("Oil", finding="wet")
-    assert window.page.model.stale
-    bench.document.reset(Diagram())
-    assert not window.isVisible()
 
 
 def test_many_decisions_are_paged_and_found(qtbot):
