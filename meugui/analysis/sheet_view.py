@@ -31,6 +31,8 @@ class ResultSheetView(QTableView):
         super().__init__()
         self._model = _ResultModel(self)
         self.setModel(self._model)
+        self.setAccessibleName("The figures")
+        self.setTabKeyNavigation(False)
         self.setShowGrid(False)
         self.setStyleSheet("QTableView::item { padding: 0 6px; }")
         self.setWordWrap(False)
@@ -64,6 +66,7 @@ class ResultSheetView(QTableView):
         self._model.numeric = [sheet.is_numeric(column) for column in range(len(sheet.headers))]
         self._model.endResetModel()
         header = self.horizontalHeader()
+        header.setStretchLastSection(not any(self._model.numeric[-1:]))  # or it would stray far
         for column in range(len(sheet.headers)):
             width = max(self.sizeHintForColumn(column) + 2, header.sectionSizeHint(column))
             is_last = column == len(sheet.headers) - 1  # so its length pushes nothing out of sight
