@@ -32,7 +32,7 @@ QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, sys.arg
 MainWindow.paintEvent = lambda *_: QTimer.singleShot(0, lambda: os._exit(0))
 main([])
 """
-ANALYSES = ("risk", "information", "sensitivity", "what_if", "strategy_tree")
+PLACES = ("analysis", "solver", "model")
 
 
 def watch(start: Callable[[], object], done: Callable[[], bool]) -> tuple[float, float]:
@@ -101,8 +101,10 @@ def everyday(window: MainWindow, path: Path) -> Iterator[tuple[str, str]]:
     yield "live answer", median(window, lambda: nudge(window), lambda: not controller.running)
     commands["live"].setChecked(False)
     rest(window, 1.1)  # lets the autosave pass
-    for name in ANALYSES:
+    for name in (*workspace.analysis.offered, *workspace.solver.offered):
         yield name, with_stall(watch(lambda n=name: workspace.show_tab(n), idle(window, 0.03)))
+    for name in PLACES:
+        yield f"go to {name}", with_stall(watch(commands[f"show_{name}"].trigger, idle(window)))
     workspace.show_tab("table")
 
 
@@ -151,7 +153,9 @@ def main() -> None:
         columns = [dict(everyday(window, path)) for path in paths]
         print(f"{'nodes':16}", *(f"{len(diagram):>13,}" for diagram in models))
         for row in columns[0]:
-            print(f"{row.replace('_', ' '):16}", *(f"{column[row]:>13}" for column in columns))
+            print(
+                f"{row.replace('_', ' '):16}", *(f"{column.get(row, ''):>13}" for column in columns)
+            )
         for name, diagram in hard.items():
             print(f"{name} of {len(diagram)} nodes:", searching(window, saved(diagram, "hard.meu")))
         huge = reading.network(40, 10)

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import (
     QMenu,
     QProgressBar,
     QPushButton,
-    QStackedLayout,
+    QStackedWidget,
     QToolButton,
     QWidget,
 )
@@ -156,12 +156,12 @@ class AnalysisPanel(Panel):
         self.top = page_top(self.heading, self.note, *status, self.controls, self.export_button)
         self.body = Body()
         self.message = invitation()
-        self._pages = QStackedLayout()
+        self._pages = QStackedWidget()
         self._pages.addWidget(self.message)
         self._pages.addWidget(self.body)
         layout = vbox(self, spacing=0)
         layout.addLayout(self.top)
-        layout.addLayout(self._pages, 1)
+        layout.addWidget(self._pages, 1)
 
     def _button(self, text: str, tip: str, run: Callable[[], None]) -> QPushButton:
         button = QPushButton(text)

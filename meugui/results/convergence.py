@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QComboBox, QPushButton, QStackedLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QPushButton, QStackedWidget, QWidget
 
 from engine.model.total import Total, total_of
 from engine.wording import within
@@ -98,13 +98,13 @@ class ConvergencePanel(Panel):
         column = vbox(plots, margins=(18, 0, 12, 4), spacing=0)
         column.addWidget(self._values, 3)
         column.addWidget(beside((self._settling, 1), (self._cooling, 1)), 2)
-        self._pages = QStackedLayout()
+        self._pages = QStackedWidget()
         self._pages.addWidget(empty)
         self._pages.addWidget(plots)
         layout = vbox(self, spacing=0)
         tools = self.overlay, self.axis, *buttons
         layout.addLayout(page_top("Convergence", self.caption, *tools))
-        layout.addLayout(self._pages, 1)
+        layout.addWidget(self._pages, 1)
 
     def _why_not(self, runs: list[Run]) -> str:
         """Why there is nothing to plot, or "" if there is."""

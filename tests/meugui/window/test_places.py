@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from PySide6.QtGui import QAccessible
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QAbstractButton, QApplication
 
 from engine import Diagram, Options, edits
 from meugui.resources import EXAMPLES
@@ -114,6 +113,7 @@ def test_a_policy_is_enlarged_in_analysis(window, oil):
 
 def test_tab_reaches_named_controls_and_comes_round_in_every_page(window, oil):
     run(window, "solve")
+    unnamed = []
     for name in (*oil.analysis.offered, *oil.solver.offered):
         page = oil.show_tab(name)
         settle(window, 0.01)
@@ -124,7 +124,7 @@ def test_tab_reaches_named_controls_and_comes_round_in_every_page(window, oil):
             if (stop := QApplication.focusWidget()) is start:
                 break
             stops.append(stop)
-            assert QAccessible.queryAccessibleInterface(stop).text(QAccessible.Text.Name) or (
-                stop.accessibleName()
-            ), (name, stop)
+            if not (stop.accessibleName() or (isinstance(stop, QAbstractButton) and stop.text())):
+                unnamed.append((name, stop))
         assert stop is start and page.isAncestorOf(stops[0]), name
+    assert not unnamed
