@@ -37,6 +37,7 @@ class StrategyTreePanel(AnalysisPanel):
     def __init__(self, document: Document, controller: SolveController) -> None:
         super().__init__(document, controller, "its strategy as a tree")
         self.tree = _Tree()
+        self.tree.setAccessibleName("The strategy")
         self.tree.setUniformRowHeights(True)
         self.tree.setFrameShape(QTreeWidget.Shape.NoFrame)
         self.tree.setAlternatingRowColors(True)

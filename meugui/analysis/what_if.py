@@ -142,6 +142,7 @@ class WhatIfPanel(AnalysisPanel):
         self.reset_button.setEnabled(bool(tried))
         for card, (title, meaning) in zip(self.cards, titles, strict=True):
             card.title.setText(title)
+            card.setAccessibleName(title)
             card.value.setText("…" if tried else "")
             card.meaning.setText(meaning)
             card.text.clear()

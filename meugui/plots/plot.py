@@ -40,6 +40,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         parent: QWidget | None = None,
     ) -> None:
         super().__init__(parent, enableMenu=False)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._theme = theme.current()
         self._message = ""
         self._labels = x_label, y_label

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
 
 from engine.arrays import Floats
 from engine.narration.chart import Axis
@@ -50,7 +49,6 @@ class CurvePlot(Plot):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.setAccessibleName(name)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._lines: dict[tuple[object, ...], Any] = {}
         self._edges = pg.PlotCurveItem(), pg.PlotCurveItem()
         self.band = pg.FillBetweenItem(*self._edges)
