@@ -155,8 +155,8 @@ class ResultsPanel(Panel):
             words = vbox(side, margins=(0, 6, 0, 0), spacing=8)
         else:
             words = policies = vbox(content, margins=(10, 8, 10, 10), spacing=8)
-        for widget in (self.banner, self.search, self.answer):
-            words.addWidget(widget)
+        for part in (self.banner, self.search, self.answer):
+            words.addWidget(part)
         if self._wide:
             words.addStretch(1)
         policies.addWidget(self._switch)

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QScrollArea, QSplitter, QTabWidget, QWidget
 
 
-def order_tab_stops(*parts: QWidget) -> None:
+def order_tab_stops(*parts: QWidget | None) -> None:
     for first, second in pairwise(stop for part in parts for stop in _stops(part)):
         if first.window() is second.window():
             QWidget.setTabOrder(first, second)
