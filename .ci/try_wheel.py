@@ -24,5 +24,7 @@ assert window.close()
 
 wildcatter = EXAMPLES / "oil_wildcatter.meu"
 assert abs(engine.solve(engine.load(wildcatter)).expected_utility - 22.5) < 1e-9
-assert main(["report", str(wildcatter), "report.html"]) == 0
-print("The wheel runs with its icons, examples, manual and report.")
+for name in ("report.html", "report.pdf", "report.xlsx"):
+    assert main(["report", str(wildcatter), name]) == 0
+assert b"Inter" in Path("report.pdf").read_bytes()
+print("The wheel runs with its icons, examples, manual, font and reports.")

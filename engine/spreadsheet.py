@@ -40,6 +40,10 @@ def to_tsv(rows: Rows, marks: Marks = POINT_AND_COMMA) -> str:
     return _written(rows, marks.decimal, "\t")
 
 
+def looks_like_formula(text: str) -> bool:
+    return bool(_FORMULA.match(text))
+
+
 def _written(rows: Rows, decimal: str, separator: str) -> str:
     text = io.StringIO()
     cells = ([_cell(value, decimal) for value in row] for row in rows)
@@ -50,7 +54,7 @@ def _written(rows: Rows, decimal: str, separator: str) -> str:
 def _cell(value: object, decimal: str) -> object:
     """Pass numbers as numbers, since the text "-5" is guarded like any other. NaN is left blank."""
     if isinstance(value, str):
-        return f"'{value}" if _FORMULA.match(value) else value
+        return f"'{value}" if looks_like_formula(value) else value
     if isinstance(value, float):
         text = "" if math.isnan(value) else repr(float(value))
         return text.removesuffix(".0").replace(".", decimal)

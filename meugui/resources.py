@@ -1,4 +1,4 @@
-"""Where the icons, examples and manual are."""
+"""Where the icons, fonts, examples and manual are."""
 
 from pathlib import Path
 
@@ -7,6 +7,7 @@ _PACKAGE = Path(__file__).resolve().parent
 _ROOT = _PACKAGE if (_PACKAGE / "assets").is_dir() else _PACKAGE.parent
 
 ICONS = _ROOT / "assets" / "icons"
+FONTS = _ROOT / "assets" / "fonts"
 STYLE_SHEET = _ROOT / "assets" / "style.qss"
 EXAMPLES = _ROOT / "assets" / "examples"
 DOCS = _ROOT / "docs"

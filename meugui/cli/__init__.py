@@ -15,7 +15,7 @@ from meugui.cli.terminal import plain_output
 COMMANDS = {
     "solve": "find the best strategy",
     "analyze": "solve, then measure the risk and the value of information",
-    "report": "write a report for a client, as HTML or PDF",
+    "report": "write a report for a client, as PDF, HTML or an Excel workbook",
     "convert": "save a model in another format",
 }
 
@@ -81,7 +81,8 @@ def _open_window(words: list[str]) -> int:
 
 
 def _command_parser(command: str) -> argparse.ArgumentParser:
-    parser = _Parser(prog=f"meugui {command}", description=COMMANDS[command].capitalize() + ".")
+    purpose = COMMANDS[command]
+    parser = _Parser(prog=f"meugui {command}", description=f"{purpose[0].upper()}{purpose[1:]}.")
     parser.add_argument("file", type=Path, metavar="FILE", help="a model in any readable format")
     if command in ("report", "convert"):
         parser.add_argument(
@@ -103,6 +104,11 @@ def _command_parser(command: str) -> argparse.ArgumentParser:
         help="observe a chance node or fix a decision; NODE=0.2:0.8 gives each state a likelihood; "
         "may be repeated",
     )
+    parser.add_argument(
+        "--inputs", type=Path, metavar="BOOK.xlsx", help="take the parameters and series from it"
+    )
+    if command == "report":
+        _add_report_options(parser)
     if command == "solve":
         parser.add_argument(
             "--groups",
@@ -118,6 +124,17 @@ def _command_parser(command: str) -> argparse.ArgumentParser:
     if command in ("analyze", "report"):
         _add_draw_options(parser)
     return parser
+
+
+def _add_report_options(parser: argparse.ArgumentParser) -> None:
+    from meugui.report.request import section_names
+
+    group = parser.add_argument_group("report", f"sections: {', '.join(section_names())}")
+    for name, purpose in (("sections", "only these"), ("without", "all but these")):
+        group.add_argument(f"--{name}", action="append", default=[], metavar="A,B", help=purpose)
+    group.add_argument("--full", action="store_true", help="with every chart and table")
+    for name in ("title", "author", "client"):
+        group.add_argument(f"--{name}", default="", metavar="TEXT", help="for the first page")
 
 
 def _add_draw_options(parser: argparse.ArgumentParser) -> None:

@@ -18,7 +18,7 @@ _QUIET_START = 0.5  # seconds before progress is worth showing
 
 
 def open_diagram(arguments: argparse.Namespace) -> Diagram:
-    """The file, with ``--recall``, ``--order`` and ``--evidence`` applied.
+    """The file, with ``--recall``, ``--inputs``, ``--order`` and ``--evidence`` applied.
 
     Its notices wait in ``arguments.notices``, so that a failure is the only message.
     """
@@ -28,6 +28,13 @@ def open_diagram(arguments: argparse.Namespace) -> Diagram:
     if arguments.recall:
         diagram = replace(diagram, recall=arguments.recall)
         arguments.notices = [notice for notice in imported.notices if "recall" not in notice]
+    if arguments.inputs:
+        from meugui.report.workbook import read_inputs  # slow to import
+
+        revision = read_inputs(diagram, arguments.inputs)
+        diagram, changes = revision.diagram, " ".join(revision.changes) or "Nothing differs."
+        said = f"Inputs from “{arguments.inputs.name}”. {changes}"
+        arguments.notices = [*arguments.notices, said, *revision.notices]
     if arguments.order:
         words = next(csv.reader(arguments.order.splitlines(), skipinitialspace=True))
         diagram = replace(diagram, free_order=False)  # or the order asked for would be ignored

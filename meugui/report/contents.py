@@ -1,97 +1,71 @@
 """What a report says, in order."""
 
-from collections.abc import Iterator, Sequence
-from datetime import date
+from collections.abc import Iterator
 
-from engine import Kind
-from engine.analysis import summary
-from engine.analysis.criteria import criterion_texts
-from engine.model.total import lacks_price, total_of
-from engine.narration import advice, sheets
-from engine.narration.blocks import Drawing, Finding, Table, Text, paragraph
-from engine.narration.sheets import ResultSheet
+from engine.narration import advice
+from engine.narration.blocks import Finding, Text, paragraph
 from engine.narration.study import Study
-from engine.wording import amount, counted, percent, spoken
-from meugui.report.appendix import appendix
-from meugui.report.blocks import Block, Facts
-from meugui.report.figures import figure, picture
+from engine.wording import listed
+from meugui.report import abridging
+from meugui.report.appendix import BRIEF, FULL, appendix
+from meugui.report.blocks import Block, Picture, Section
+from meugui.report.request import Request, sections_of
 from meugui.report.strategy import strategy
-from meugui.theme import LIGHT
+from meugui.report.summary import opening, summary
 
-_MOST_ROWS = 20
-_SAMPLED = " (sampled)"
-
-
-def contents(study: Study, title: str, notes: Sequence[str], most_inputs: int) -> Iterator[Block]:
-    today = date.today()
-    yield Text(title, "title")
-    yield Text(f"Decision analysis · {today.day} {today:%B %Y}", "note")
-    yield from _recommendation(study)
-    leading, findings = study.findings_in_two
-    yield from (block for finding in leading for block in _set_out(finding))
-    if lacks_price(study.diagram):
-        yield Text(summary.unpriced_title(study.diagram, study.solution), "section")
-        yield Text(advice.recommendation(study.diagram, study.solution, study.risk))
-        yield from _figures(study)
-    yield from (block for finding in strategy(study) for block in _set_out(finding))
-    yield from _model(study)
-    yield from (block for finding in findings for block in _set_out(finding))
-    yield from _method(study)
-    yield from map(Text, notes)
-    yield from appendix(study.diagram, most_inputs)
+_ELSEWHERE = "The full report and the workbook have more of what is left out here."
 
 
-def _recommendation(study: Study) -> Iterator[Block]:
-    yield Text("Recommendation" if study.solution.policies else "Summary", "section")
-    yield Text(study.recommendation, "lead")
-    if study.open_order is not None:
-        yield paragraph(*study.open_order.sentences, style="plain")
-    if not lacks_price(study.diagram):
-        yield from _figures(study)
+def contents(study: Study, request: Request) -> Iterator[Section]:
+    """Those asked for that have something to show, and last a note about them."""
+    findings = analyses(study)
+    abridged = abridging.in_full if request.full else abridging.in_brief
+    for name, title in sections_of(study.diagram).items():
+        if not request.wants(name):
+            continue
+        blocks: Iterator[Block]
+        match name:
+            case "summary":
+                blocks = summary(study)
+            case "strategy":
+                blocks = strategy(study, request.full)
+            case "model":
+                blocks = _model(study, request.wants("summary"))
+            case "inputs":
+                blocks = appendix(study.diagram, FULL if request.full else BRIEF)
+            case _:
+                blocks = abridged(findings.get(title, ()))
+        if shown := [each for each in blocks if not isinstance(each, Text) or each.text]:
+            yield Section(name, title, shown)
+    said = [*about(study, request), Text(_ELSEWHERE * (not request.full), "note")]
+    yield Section("about", "About this report", [each for each in said if each.text])
 
 
-def _figures(study: Study) -> Iterator[Block]:
-    diagram, solution, risk = study.diagram, study.solution, study.risk
-    total = total_of(diagram)
-    if diagram.of_kind(Kind.UTILITY):
-        facts = [(summary.value_name(diagram), summary.value_text(diagram, solution))]
-        if own := criterion_texts(diagram, solution):
-            yield Facts(own if lacks_price(diagram) else facts + own)
-            facts = []
-        if risk is not None:
-            if (rival := risk.rival) is not None:
-                margin = sheets.number(rival.shortfall, total.units, rival.proved, 4).text
-                if solution.approximation:
-                    margin = _roughly(rival.shortfall, total.units)
-                afresh = ", rest chosen afresh" if summary.margin_note(diagram, solution) else ""
-                name = "Margin" if risk.chosen else "Margin over one fixed option"
-                facts.append((f"{name}{afresh}", margin))
-            spread = amount(risk.profile.standard_deviation, total.units, 4)
-            sampled = "" if solution.approximation else _SAMPLED  # there, all is an estimate
-            if solution.approximation:
-                spread = _roughly(risk.profile.standard_deviation, total.units)
-            facts.append(
-                ("Standard deviation" + sampled * (not risk.profile.moments_exact), spread)
-            )
-            if 0 < risk.profile.chance_of_loss < 1 and not total.minimised:
-                name = advice.loss_name(diagram) + sampled * (not risk.profile.exact)
-                facts.append((name, percent(risk.profile.chance_of_loss)))
-        if facts:
-            yield Facts(facts)
-    verdict = summary.guarantee(diagram, solution)
-    yield Text(" ".join([f"{verdict.text}.", verdict.detail, *summary.caveats(diagram, solution)]))
+def analyses(study: Study) -> dict[str, list[Finding]]:
+    """The findings of each registered analysis that has any, by its title."""
+    found: dict[str, list[Finding]] = {}
+    for each in study.findings:
+        if isinstance(each, Text) and each.style == "section":
+            section = found[each.text] = []
+        else:
+            section.append(each)
+    return found
 
 
-def _roughly(value: float, units: str) -> str:
-    return f"about {spoken(float(f'{value:.3g}'), units)}"
+def about(study: Study, request: Request) -> Iterator[Text]:
+    """What a reader must know of how the report was made."""
+    titles = sections_of(study.diagram)
+    if unwanted := [f"“{title}”" for name, title in titles.items() if not request.wants(name)]:
+        yield Text(f"Sections left out: {listed(unwanted)}.", "note")
+    timing = advice.timing(study.solution, study.seconds, study.time_limit)
+    yield paragraph(timing, *study.omissions, advice.NOT_PROVED * study.has_unproved, style="note")
+    yield from (Text(note, "note") for note in request.notes)
 
 
-def _model(study: Study) -> Iterator[Block]:
+def _model(study: Study, is_introduced: bool) -> Iterator[Block]:
     diagram = study.diagram
-    yield Text("The model", "section")
-    if diagram.note:
+    if not (is_introduced and opening(diagram).split() == diagram.note.split()):
         yield from (Text(line) for line in diagram.note.splitlines() if line.strip())
-    yield picture(study.original)
     calculations = " or calculations," * any(node.is_quantity for node in diagram)
     key = f"Rectangles are decisions, ovals are uncertainties{calculations} and diamonds are"
     key += " utilities."
@@ -105,27 +79,5 @@ def _model(study: Study) -> Iterator[Block]:
             if diagram.recall == "perfect"
             else " Recall is limited: a decision knows nothing else."
         )
-    yield Text(key, "note")
-
-
-def _set_out(finding: Finding) -> Iterator[Block]:
-    if isinstance(finding, Drawing):
-        yield figure(finding.chart(LIGHT), finding.description)
-        if finding.note:
-            yield Text(finding.note, "note")
-    elif isinstance(finding, Table) and finding.ranked:
-        sheet = finding.sheet
-        yield Table(ResultSheet(sheet.headers, sheet.rows[:_MOST_ROWS]).without_blank_columns())
-        if (more := len(sheet.rows) - _MOST_ROWS) > 0:
-            yield Text(f"Left out here, ranking lower: {counted(more, 'more row')}.", "note")
-    else:
-        yield finding
-
-
-def _method(study: Study) -> Iterator[Block]:
-    yield Text("About these figures", "section")
-    yield Text(
-        " ".join([advice.timing(study.solution, study.seconds, study.time_limit), *study.omissions])
-    )
-    if study.has_unproved:
-        yield Text(advice.NOT_PROVED)
+    yield Text(key, "caption")
+    yield Picture(study.original)

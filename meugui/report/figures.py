@@ -1,7 +1,9 @@
-"""The diagram and the charts as SVG, which the HTML page embeds and the PDF paints."""
+"""The diagram and the charts as SVG, for the web page and the PDF alike."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtGui import QFontMetricsF
 
 from engine import Diagram
 from engine.layout import placed
@@ -9,21 +11,29 @@ from engine.narration.chart import Chart
 from engine.narration.dot_labels import RADIUS, Rectangle, placed_labels
 from meugui import figures
 from meugui.canvas import export
-from meugui.canvas.ink import font
-from meugui.report.blocks import PAGE_WIDTH, Figure, render
+from meugui.report.markup import render
+from meugui.report.typeface import PAGE_WIDTH, text_width
 
 _FONT_SIZE = 11
-_LINE_HEIGHT, _ROW_HEIGHT, _PLOT_HEIGHT = 17, 25, 160
-_SLACK = 1.08  # a reader's browser may have a wider font
+_LINE_HEIGHT, _ROW_HEIGHT, _PLOT_HEIGHT = 16, 18, 128
+_SLACK = 1.04  # a reader's browser may have a wider font
 _MOST_LEGIBLE_NODES = 300
 
 
-def picture(diagram: Diagram) -> Figure:
+@dataclass(frozen=True)
+class Figure:
+    svg: str
+    description: str
+    note: str = ""
+    inline: bool = True  # else a whole SVG file, whose styles must not leak into the page
+
+
+def pictures(diagram: Diagram) -> Iterator[Figure]:
     """Spreading leaves room for belief bars and so shrinks the text: it is a last resort."""
     drawn = placed(diagram, spread=False, sizes=figures.AS_DRAWN)
     if len(diagram) > _MOST_LEGIBLE_NODES or _overlaps(drawn):
         drawn = placed(diagram, sizes=figures.AS_DRAWN)
-    return Figure(export.svg(drawn), "The influence diagram", inline=False)
+    yield Figure(export.svg(drawn), "The influence diagram", inline=False)
 
 
 def _overlaps(diagram: Diagram) -> bool:
@@ -34,11 +44,9 @@ def _overlaps(diagram: Diagram) -> bool:
     return int(np.count_nonzero((apart**2).sum(axis=-1) < 0.9)) > len(diagram)
 
 
-def figure(chart: Chart, description: str) -> Figure:
-    metrics = QFontMetricsF(font(_FONT_SIZE))
-
+def figure(chart: Chart, description: str, note: str = "") -> Figure:
     def width(text: str) -> int:
-        return round(_SLACK * metrics.horizontalAdvance(text))
+        return round(_SLACK * text_width(text, _FONT_SIZE))
 
     left = max(width(text) for _, text in chart.y.ticks) + (28 if chart.y.title else 10)
     right = PAGE_WIDTH - max(8, width(chart.x.ticks[-1][1]) // 2)
@@ -65,4 +73,4 @@ def figure(chart: Chart, description: str) -> Figure:
     svg = render(
         "chart.svg", chart=chart, x=x, y=y, height=bottom + 40, font_size=_FONT_SIZE, **shapes
     )
-    return Figure(svg.strip(), description)
+    return Figure(svg.strip(), description, note)

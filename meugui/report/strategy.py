@@ -1,6 +1,6 @@
 """The part of a report that gives the rules, the plan or the beliefs."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 
 from engine import Diagram, Kind, Solution
 from engine.analysis import summary
@@ -8,34 +8,54 @@ from engine.analysis.cases import row_text
 from engine.analysis.copies import decisions_of
 from engine.analysis.plan_outline import outline
 from engine.analysis.policy_slices import Slices, has_chart
-from engine.analysis.rules import policy_rules
-from engine.narration import sheets
-from engine.narration.blocks import Finding, Table, Text
+from engine.analysis.rules import RuleSet, policy_rules
+from engine.model.total import lacks_price
+from engine.narration import advice, sheets
+from engine.narration.blocks import Finding, Table, Text, paragraph
 from engine.narration.policy_charts import policy_drawing
 from engine.narration.sheets import ResultSheet
 from engine.narration.study import Study
-from engine.wording import listed
+from engine.wording import counted, listed
 
-_MOST_POLICIES = 100
-_MOST_PLAN_ROWS = 120
-_MOST_CHARTS = 4
+_MOST_ROWS, _MOST_ROWS_IN_BRIEF = 400, 40
+_MOST_CHARTS, _MOST_CHARTS_IN_BRIEF = 4, 2
 
 
-def strategy(study: Study) -> Iterator[Finding]:
+def strategy(study: Study, full: bool) -> Iterator[Finding]:
     diagram, solution = study.diagram, study.solution
+    most = _MOST_ROWS if full else _MOST_ROWS_IN_BRIEF
     if not solution.policies:
-        yield from _beliefs(diagram, solution)
+        yield from beliefs(diagram, solution, most)
         return
     if not solution.utilities:
         return
+    if lacks_price(diagram):
+        yield Text(summary.unpriced_title(diagram, solution), "heading")
+        verdict = summary.guarantee(diagram, solution)
+        said = advice.recommendation(diagram, solution, study.risk)
+        yield paragraph(said, f"{verdict.text}.", verdict.detail)
     if solution.plan is not None:
-        yield from _plan(study)
+        yield from _plan(study, most)
         return
+    listed_ones = yield from _rules(diagram, solution, most)
+    yield from _charts(
+        diagram, solution, listed_ones, _MOST_CHARTS if full else _MOST_CHARTS_IN_BRIEF
+    )
+
+
+def _rules(
+    diagram: Diagram, solution: Solution, most: int
+) -> Generator[Finding, None, list[RuleSet]]:
+    """Of one decision after another, until there are ``most`` rows. Returns those listed."""
+    rule_sets: list[RuleSet] = []
     rows: list[tuple[sheets.Cell, ...]] = []
     notes: dict[str, list[str]] = {}  # with the decisions that each is about
     decisions = decisions_of(diagram, solution)
-    for decision in decisions[:_MOST_POLICIES]:
+    for decision in decisions[:most]:
+        if len(rows) >= most:
+            break
         rule_set, label = policy_rules(diagram, solution, decision), diagram[decision].label
+        rule_sets.append(rule_set)
         rows += [
             (
                 "" if index else label,
@@ -48,47 +68,48 @@ def strategy(study: Study) -> Iterator[Finding]:
         ]
         for note in summary.policy_notes(diagram, solution, rule_set):
             notes.setdefault(note, []).append(label)
-    yield Text("The strategy", "section")
     headers = ("Decision", "When", "Choose", "How often", "Against the next best option")
     yield Table(ResultSheet(headers, rows).without_blank_columns())
     if note := summary.margin_note(diagram, solution):
         yield Text(note, "note")
     yield from (Text(f"{listed(names, most=6)}: {note}", "note") for note, names in notes.items())
-    if (more := len(decisions) - _MOST_POLICIES) > 0:
-        yield Text(f"The policies of {more:,} later decisions are left out.", "note")
-    yield from _charts(diagram, solution, decisions)
+    if more := len(decisions) - len(rule_sets):
+        yield Text(f"Left out: the rules of {counted(more, 'later decision')}.", "note")
+    return rule_sets
 
 
-def _charts(diagram: Diagram, solution: Solution, decisions: list[str]) -> Iterator[Finding]:
+def _charts(
+    diagram: Diagram, solution: Solution, rule_sets: list[RuleSet], most: int
+) -> Iterator[Finding]:
     """Of the first few policies that are more than one constant."""
     varying = [
-        rule_set
-        for name in decisions[:_MOST_POLICIES]
-        if has_chart(diagram, solution, name)
-        and (rule_set := policy_rules(diagram, solution, name)).varies
+        each for each in rule_sets if each.varies and has_chart(diagram, solution, each.decision)
     ]
-    for rule_set in varying[:_MOST_CHARTS]:
+    for rule_set in varying[:most]:
         drawing = policy_drawing(Slices(diagram, solution, rule_set.decision), rule_set, {})
         yield from (Text(drawing.description, "heading"), drawing)
-    if len(varying) > _MOST_CHARTS:
-        yield Text(f"Only the first {_MOST_CHARTS} policies are charted here.", "note")
+    if len(varying) > most:
+        yield Text(f"Only the first {most} policies are charted here.", "note")
 
 
-def _beliefs(diagram: Diagram, solution: Solution) -> Iterator[Finding]:
-    yield Text("Beliefs", "section")
+def beliefs(diagram: Diagram, solution: Solution, most: int) -> Iterator[Finding]:
+    """Of the first ``most`` chance nodes."""
+    nodes = diagram.of_kind(Kind.CHANCE)
     if note := summary.belief_note(diagram):
         yield Text(note, "intro")
-    beliefs = [
+    chances = [
         (
             "" if index else node.label,
             row_text(node, state),
             sheets.chance(solution.marginals[node.name][index]),
         )
-        for node in diagram.of_kind(Kind.CHANCE)
+        for node in nodes[:most]
         for index, state in enumerate(node.outcomes)
     ]
-    if beliefs:
-        yield Table(ResultSheet(("Node", "State", "Probability"), beliefs))
+    if chances:
+        yield Table(ResultSheet(("Node", "State", "Probability"), chances))
+    if (more := len(nodes) - most) > 0:
+        yield Text(f"Left out: {counted(more, 'more node')}.", "note")
     rows: list[tuple[sheets.Cell, ...]] = []
     for name, spread in summary.spreads_of(solution).items():
         texts = dict(summary.spread_texts(spread))
@@ -98,7 +119,7 @@ def _beliefs(diagram: Diagram, solution: Solution) -> Iterator[Finding]:
         yield Table(ResultSheet(("Quantity", *map(str.capitalize, texts)), rows))
 
 
-def _plan(study: Study) -> Iterator[Finding]:
+def _plan(study: Study, most: int) -> Iterator[Finding]:
     rows = [
         (
             f"{sheets.indent(row.depth)}{row.text}{f' ({row.note})' if row.note else ''}",
@@ -106,9 +127,8 @@ def _plan(study: Study) -> Iterator[Finding]:
             sheets.chance(row.probability),
             row.margin,
         )
-        for row in outline(study.diagram, study.solution, _MOST_PLAN_ROWS)
+        for row in outline(study.diagram, study.solution, most)
     ]
-    yield Text("The plan", "section")
     yield Text("The order is free: what is seen settles which decision comes next.", "intro")
     headers = ("Step", "Choose", "How often", "Against the next best option")
     yield Table(ResultSheet(headers, rows).without_blank_columns())

@@ -1,55 +1,44 @@
-"""Writing a report to a file. A ``QGuiApplication`` must exist, but any thread may do this."""
+"""Writing a report to a file. Pages need a ``QGuiApplication``, but any thread may set them."""
 
 import base64
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from engine import FormatError, Monitor
+from engine import Monitor
 from engine.files import write_atomically
 from engine.narration.study import Study
-from meugui.report import FORMATS
-from meugui.report.blocks import Block, render
-from meugui.report.contents import contents
-from meugui.report.pdf import pdf
-
-_PLACEHOLDER = re.compile(r"(Network|Untitled)[ _]?\d*")  # what other programs call a new model
-_MOST_INPUTS_IN_PDF = 12_000  # numbers: about a hundred pages
-_MOST_INPUTS_IN_HTML = 100_000
-
-
-def check_name(path: Path) -> None:
-    if not any(path.suffix.lower() in extensions for extensions in FORMATS.values()):
-        raise FormatError(f"A report’s name must end in .html or .pdf: “{path.name}”.")
+from meugui.report import check_name, is_workbook
+from meugui.report.markup import render
+from meugui.report.pdf import page_images, pdf
+from meugui.report.request import Request
+from meugui.report.setting import NAME_WIDTH, Document, document
 
 
 def write_report(
-    study: Study,
-    path: Path,
-    name: str = "",
-    notes: Sequence[str] = (),
-    monitor: Monitor | None = None,
+    study: Study, path: Path, request: Request | None = None, monitor: Monitor | None = None
 ) -> None:
-    """``name`` is the title if the diagram has none, and ``notes`` say what an import assumed.
-
-    If stopped, the file is left as it was.
-    """
+    """In the format that the extension says. If stopped, the file is left as it was."""
     check_name(path)
-    own = "" if _PLACEHOLDER.fullmatch(study.diagram.title) else study.diagram.title
-    title = own or name or "Decision analysis"
+    monitor = monitor or Monitor()
+    if is_workbook(path):
+        from meugui.report.workbook import save  # slow to import
 
-    def blocks(most_inputs: int) -> Iterator[Block]:
-        for block in contents(study, title, notes, most_inputs):
-            if monitor is not None:
-                monitor.raise_if_stopped()
-            yield block
-
-    if path.suffix.lower() == ".pdf":
-        data = pdf(blocks(_MOST_INPUTS_IN_PDF), title)
-    else:
-        page = blocks(_MOST_INPUTS_IN_HTML)
-        data = render("report.html", title=title, blocks=page, encoded=_encoded).encode()
+        save(study, path, request, monitor)
+        return
+    pages = document(study, request or Request(), monitor)
+    data = pdf(pages) if path.suffix.lower() == ".pdf" else html(pages).encode()
+    monitor.raise_if_stopped()
     write_atomically(path, data)
+
+
+def preview_pages(
+    study: Study, request: Request, pixels_per_inch: float, monitor: Monitor
+) -> Sequence[bytes]:
+    return page_images(document(study, request, monitor), pixels_per_inch)
+
+
+def html(pages: Document) -> str:
+    return render("report.html", report=pages, name_width=NAME_WIDTH, encoded=_encoded)
 
 
 def _encoded(svg: str) -> str:

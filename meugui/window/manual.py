@@ -42,6 +42,7 @@ _FIRST_PAGES = (
     "results",
     "solvers",
     "analyses",
+    "report",
     "formats",
 )
 _PICTURE_WIDTH = 720

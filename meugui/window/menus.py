@@ -28,7 +28,7 @@ _MENUS: dict[str, Sequence[Entry]] = {
     "&File": (
         "new", "template", "new_window", "-",
         "open", (_RECENT, ()), (_EXAMPLES, ()), "-",
-        "save", "save_as", "export_model", "export_picture", "-",
+        "save", "save_as", "export_model", "export_picture", "read_inputs", "-",
         "close", "quit",
     ),
     "&Edit": (

@@ -15,6 +15,7 @@ def answering(*answers):
     Yields the list of messages shown. Any further dialog is dismissed, and fails the test.
     """
     waiting, shown, unexpected = list(answers), [], []
+    already_open = QApplication.activeModalWidget()
 
     def look():
         dialog = QApplication.activeModalWidget()
@@ -28,7 +29,7 @@ def answering(*answers):
             dialog.findChild(QLineEdit, "fileNameEdit").setText(str(waiting.pop(0)))
             QTimer.singleShot(0, dialog, dialog.accept)
             return
-        if dialog is not None:
+        if dialog not in (None, already_open):
             unexpected.append(
                 shown[-1] if isinstance(dialog, QMessageBox) else dialog.windowTitle()
             )

@@ -42,7 +42,7 @@ def test_solves_options_apply(oil, capsys):
 
 def test_a_report_needs_a_known_extension(oil, tmp_path, capsys):
     assert main(["report", oil, str(tmp_path / "oil.docx")]) == 2
-    assert ".html or .pdf" in capsys.readouterr().err
+    assert ".html, .pdf or .xlsx" in capsys.readouterr().err
 
 
 def test_an_open_order_is_named_beside_the_answer(tmp_path, capsys, qapp):

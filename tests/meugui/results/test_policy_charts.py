@@ -5,14 +5,13 @@ import pytest
 import engine
 from engine import chance, decision
 from meugui import theme
-from meugui.report.appendix import appendix
 from meugui.results.compare import ComparePanel
 from meugui.results.convergence import ConvergencePanel
 from meugui.results.junction import JunctionPanel
 from meugui.results.panel import ResultsPanel
 from tests.support.continuous import PROBLEMS, go, model, q, repeated_put
 from tests.support.examples import oil_wildcatter
-from tests.support.markov import maintenance, sick_sicker
+from tests.support.markov import maintenance
 from tests.support.solving import Bench
 
 
@@ -125,14 +124,3 @@ def test_methods_within_the_error_are_all_best(qtbot):
     panel.refresh()
     rows = map(panel.table.topLevelItem, range(panel.table.topLevelItemCount()))
     assert {row.text(2) for row in rows} == {"best"}
-
-
-def test_the_appendix_gives_the_model_as_drawn():
-    text = "\n".join(getattr(block, "text", "") for block in appendix(sick_sicker(), 10_000))
-    assert "The periods are 0 to 75, of 1 year each." in text
-    assert "a discount rate of 3% per year" in text
-    assert "[1] rate_to_prob(" in text
-    assert "In its first period:" in text
-    text = "\n".join(block.text for block in appendix(PROBLEMS["newsvendor"]()[0], 100))
-    assert "Distribution: normal(120, 10)" in text
-    assert "An amount from 0 to 300." in text

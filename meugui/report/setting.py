@@ -1,0 +1,99 @@
+"""A report's blocks made ready for a page. The PDF and the web page are both set from these."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from engine import Monitor
+from engine.formats.markup import printable
+from engine.narration.blocks import Drawing, Table, Text
+from engine.narration.study import Study
+from meugui.report.blocks import Block, Definition, Facts
+from meugui.report.contents import contents
+from meugui.report.figures import Figure, figure, pictures
+from meugui.report.grids import Grid, amount_text, grids, prose
+from meugui.report.request import Request, title_of
+from meugui.report.typeface import PAGE_WIDTH, text_width
+from meugui.theme import LIGHT
+
+NAME_WIDTH = 135  # of the column in which a definition has its name
+
+_LARGEST_FACT = 21
+_FACT_PADDING = 28
+_FACT_NAME_SIZE = 10.5
+_BOLD = 1.06
+
+
+@dataclass(frozen=True)
+class Words:
+    text: str
+    style: str
+    opens: bool  # it must not end a page
+    inset: float
+
+
+@dataclass(frozen=True)
+class Tiles:
+    items: list[tuple[str, str]]
+    widths: list[float]
+    size: float
+
+
+Piece = Words | Tiles | Grid | Figure | Definition
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    author: str
+    byline: str
+    sections: list[tuple[str, str, list[Piece]]]  # each with its name and its title
+
+
+def document(study: Study, request: Request, monitor: Monitor) -> Document:
+    sections = [
+        (each.name, each.title, list(pieces(each.blocks, monitor)))
+        for each in contents(study, request)
+    ]
+    title = request.title or title_of(study.diagram)
+    return Document(prose(title), printable(request.author), prose(request.byline), sections)
+
+
+def pieces(blocks: Iterable[Block], monitor: Monitor) -> Iterator[Piece]:
+    inset = 0
+    for block in blocks:
+        monitor.raise_if_stopped()
+        if isinstance(block, Definition):
+            inset = NAME_WIDTH
+        yield from _pieces(block, inset)
+
+
+def _pieces(block: Block, inset: float) -> Iterator[Piece]:
+    if isinstance(block, Text):
+        yield Words(prose(block.text), block.style, block.opens, inset)
+    elif isinstance(block, Table):
+        yield from grids(block.sheet, PAGE_WIDTH, inset)
+    elif isinstance(block, Drawing):
+        yield figure(block.chart(LIGHT), block.description, prose(block.note))
+    elif isinstance(block, Facts):
+        across = 4 if len(block.items) in (4, 7, 8) else 3
+        for start in range(0, len(block.items), across):
+            row = block.items[start : start + across]
+            yield _tiles([(prose(name), amount_text(value.text)) for name, value in row])
+    elif isinstance(block, Definition):
+        texts = {name: prose(getattr(block, name)) for name in ("name", "text", "formula")}
+        yield replace(block, **texts)
+    else:
+        yield from pictures(block.diagram)
+
+
+def _tiles(items: list[tuple[str, str]]) -> Tiles:
+    """With their figures as large as lets each stay on one line."""
+    ems = [text_width(value.partition(" (")[0], _BOLD) for _, value in items]
+    names = [min(130, text_width(name, _FACT_NAME_SIZE)) for name, _ in items]
+
+    def needed(size: int) -> list[float]:
+        return [max(size * em, name) + _FACT_PADDING for em, name in zip(ems, names, strict=True)]
+
+    size = next((s for s in range(_LARGEST_FACT, 8, -1) if sum(needed(s)) <= PAGE_WIDTH), 8)
+    spare = (PAGE_WIDTH - sum(needed(size))) / len(items)
+    return Tiles(items, [each + spare for each in needed(size)], size)
