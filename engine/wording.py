@@ -111,6 +111,16 @@ def alike(values: Sequence[float], units: str = "", apart: bool = True) -> list[
     return [texts[value] for value in values]
 
 
+def graduated(values: Sequence[float], step: float, units: str = "") -> list[str]:
+    """The multiples of a round step, for an axis: $0, $20k, $40k."""
+    own = parsed(units)
+    largest, step = max(map(abs, values), default=0) * own.factor, step * own.factor
+    if not (_is_ordinary(largest) and step >= _SMALLEST / 100):
+        return [amount(rounded_to(value, step / own.factor), units, 15) for value in values]
+    notation = Notation.down_to(_power(step), largest * (1 + 1e-9), own, thousands=step >= 1e4)
+    return list(map(notation.text, values))
+
+
 def compared(values: Sequence[float], units: str = "") -> list[str]:
     """For a sentence: each as it is spoken, unless two would then read the same."""
     texts = [spoken(value, units) for value in values]

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
-from engine.wording import amount, percent
+from engine.units import sign_of
+from engine.wording import graduated, percent, rounded_to, spoken
 
 Side = Literal["left", "right", "above"]
 Ticks = list[tuple[float, str]]
+Key = tuple[str, str, str]  # of a legend: symbol, colour, name
 
 LONGEST_LABEL = 44
-_UNITS = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"))
 
 
 class Palette(Protocol):
@@ -21,6 +22,10 @@ class Palette(Protocol):
     def text(self) -> str: ...
     @property
     def muted(self) -> str: ...
+    @property
+    def surface(self) -> str: ...
+    @property
+    def border(self) -> str: ...
     @property
     def bad(self) -> str: ...
     @property
@@ -32,6 +37,9 @@ class Box:
     x: tuple[float, float]
     y: tuple[float, float]
     colour: str
+    name: str = ""  # if the legend's for its colour will not do
+    value: float | None = None  # if it is not drawn to its full length
+    covers: tuple[float, float] | None = None  # what an upright bar stands for, if not its width
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,13 +48,22 @@ class Line:
     colour: str
     width: float = 2
     dashed: bool = False
+    name: str = ""  # a line without one is a guide, and no data
+    floor: float = 0  # the height of its 0, in a chart of several lanes
 
 
 @dataclass(frozen=True, slots=True)
 class Area:
-    """A faint wash of the colour, behind all else. Lines give its edges, so it can be left out."""
+    """A faint wash of the colour, behind all else. Lines give its edges."""
 
     outline: Sequence[tuple[float, float]]
+    colour: str
+    name: str = ""  # of a region in a map
+
+
+@dataclass(frozen=True, slots=True)
+class Specks:
+    points: Sequence[tuple[float, float]]
     colour: str
 
 
@@ -61,7 +78,7 @@ class Label:
 
 @dataclass(frozen=True, slots=True)
 class Dot:
-    """Whoever draws it finds a place for its label, with ``dot_labels``."""
+    """Whoever draws it finds a place for its label."""
 
     x: float
     y: float
@@ -69,6 +86,8 @@ class Dot:
     label: str
     ink: str  # of the label
     filled: bool = True
+    name: str = ""  # in full
+    has_height: bool = True  # else it marks a place on the horizontal axis
 
 
 @dataclass(frozen=True)
@@ -77,36 +96,45 @@ class Axis:
     start: float
     end: float
     ticks: Ticks
+    units: str = ""  # that go with each number; any others are in the title
+    is_chance: bool = False
 
     @classmethod
     def numbers(
-        cls, title: str, low: float, high: float, room: tuple[float, float] = (0.04, 0.04)
+        cls,
+        title: str,
+        low: float,
+        high: float,
+        room: tuple[float, float] = (0.04, 0.04),
+        units: str = "",
     ) -> "Axis":
         """``room`` is left at each end, as a share of the span."""
         if high - low <= 1e-13 * max(abs(low), abs(high)):
             low, high = low - (abs(low) / 10 or 1), high + (abs(high) / 10 or 1)
         start, end = low - room[0] * (high - low), high + room[1] * (high - low)
-        step = round_step((end - start) / 7)
-        digits = max(6, 2 + math.ceil(math.log10(max(abs(start), abs(end)) / step)))
-        unit, suffix = next(
-            (each for each in _UNITS if max(each[0], 2e4) <= 2 * step < 1e15), (1, "")
-        )
-        steps = range(math.ceil(start / step), math.floor(end / step) + 1)
-        texts = {i: amount(i * step / unit, digits=digits) + suffix * (i != 0) for i in steps}
-        # Long numbers would run into each other.
-        stride = min(len(steps), 1 + max(map(len, texts.values())) // 8)
-        return cls(title, start, end, [(i * step, texts[i]) for i in steps if i % stride == 0])
+        step, sign = round_step((end - start) / 8), sign_of(units)
+        values = [i * step for i in range(math.ceil(start / step), math.floor(end / step) + 1)]
+        ticks = list(zip(values, graduated(values, step, sign), strict=True))
+        return cls(heading(title, units), start, end, ticks, sign)
 
     @classmethod
-    def chances(cls, title: str, highest: float) -> "Axis":
-        step = round_step(highest / 5.5)
-        steps = range(math.floor(min(1, highest) / step + 1e-9) + 1)
-        return cls(title, 0, highest, [(i * step, percent(i * step)) for i in steps])
+    def chances(cls, title: str, highest: float, most_steps: float = 5.5) -> "Axis":
+        step = round_step(min(1, highest) / most_steps)
+        values = [i * step for i in range(math.floor(min(1, highest) / step + 1e-9) + 1)]
+        texts = graduated([100 * value for value in values], 100 * step, "%")
+        return cls(title, 0, highest, list(zip(values, texts, strict=True)), is_chance=True)
+
+    def text(self, value: float, error: float = 0) -> str:
+        """For a read-out, with digits enough to tell it from its neighbours."""
+        if self.is_chance:
+            return percent(value)
+        step = error or min(self.end - self.start, abs(value)) * 1e-4
+        return spoken(rounded_to(value, step), self.units, 12)
 
     @classmethod
     def rows(cls, names: Sequence[str]) -> "Axis":
         """Row i, from the top, lies at −i."""
-        ticks: Ticks = [(-row, shortened(name)) for row, name in enumerate(names)]
+        ticks: Ticks = [(-row, name) for row, name in enumerate(names)]
         return cls("", 0.4 - len(names), 0.6, ticks)
 
 
@@ -118,17 +146,36 @@ class Chart:
     boxes: list[Box] = field(default_factory=list)
     lines: list[Line] = field(default_factory=list)
     labels: list[Label] = field(default_factory=list)
-    legend: list[tuple[str, str, str]] = field(default_factory=list)  # symbol, colour, name
+    legend: list[Key] = field(default_factory=list)
     dots: list[Dot] = field(default_factory=list)
-    height: float = 1.0  # on a page, against the usual
+    height: float = 1.0  # on a page, or of a row, against the usual
     areas: list[Area] = field(default_factory=list)
+    specks: list[Specks] = field(default_factory=list)
+    is_map: bool = False  # its boxes and areas are regions, not bars
+
+    def add_series(self, line: Line) -> None:
+        """With its entry in the legend, which the pieces of one line share."""
+        self.lines.append(line)
+        if (key := ("┅" if line.dashed else "━", line.colour, line.name)) not in self.legend:
+            self.legend.append(key)
 
     def add_rule(self, x: float, colour: str, dashed: bool = False) -> None:
         self.lines.append(Line([(x, self.y.start), (x, self.y.end)], colour, 1, dashed))
 
 
 def titled(name: str, units: str) -> str:
-    return f"{name} ({units})" if units and units != name else name
+    is_said = not units or f" {name}".casefold().endswith(f" {units}".casefold())
+    return name if is_said else f"{name} ({units})"
+
+
+def heading(name: str, units: str) -> str:
+    """Over numbers that carry their currency."""
+    return name if sign_of(units) else titled(name, units)
+
+
+def faint(colour: str, theme: Palette, strength: float = 0.5) -> str:
+    channels = zip(bytes.fromhex(colour[1:]), bytes.fromhex(theme.surface[1:]), strict=True)
+    return "#" + bytes(round(b + strength * (a - b)) for a, b in channels).hex()
 
 
 def round_step(least: float) -> float:

@@ -10,7 +10,7 @@ from engine.model.criteria import Criterion
 from engine.model.diagram import Diagram
 from engine.model.total import criteria_in_use, usual_pair
 from engine.narration.advice import marked
-from engine.narration.chart import Axis, Chart, Dot, Line, Palette, shortened, titled
+from engine.narration.chart import Axis, Chart, Dot, Line, Palette, titled
 from engine.narration.sheets import Cell, Number, ResultSheet, number
 from engine.units import is_money, sign_of
 from engine.wording import listed, spoken
@@ -190,8 +190,8 @@ def plane(found: Frontier, theme: Palette) -> Chart:
     best, cost, effect = found.strategies, found.cost, found.effect
     effects, costs = [s.effect for s in found.compared], [s.cost for s in found.compared]
     chart = Chart(
-        Axis.numbers(titled(effect.name, effect.units), min(effects), max(effects), (0.14, 0.14)),
-        Axis.numbers(titled(cost.name, cost.units), min(costs), max(costs), (0.14, 0.16)),
+        Axis.numbers(effect.name, min(effects), max(effects), (0.14, 0.14), effect.units),
+        Axis.numbers(cost.name, min(costs), max(costs), (0.14, 0.16), cost.units),
         legend=[("●", theme.series[0], marked("On the frontier", found.settled))],
         height=1.6,
     )
@@ -205,7 +205,7 @@ def plane(found: Frontier, theme: Palette) -> Chart:
     for each in dict.fromkeys(filter(None, (chosen, best[0], best[-1], *best, *found.compared))):
         is_best = each.standing == "frontier"
         colour = theme.series[each is chosen] if is_best else theme.muted
-        name = each.name.removeprefix("Strategy ") if each.description else shortened(each.name, 32)
+        name = each.name.removeprefix("Strategy ") if each.description else each.name
         ink = theme.text if is_best else theme.muted
-        chart.dots.append(Dot(each.effect, each.cost, colour, name, ink, filled=is_best))
+        chart.dots.append(Dot(each.effect, each.cost, colour, name, ink, is_best, each.name))
     return chart

@@ -7,7 +7,6 @@ from engine.analysis.imperfect_information import InformationCurve
 from engine.analysis.information import Information, Pair
 from engine.analysis.questions import Worth
 from engine.model.diagram import Diagram
-from engine.model.total import total_of
 from engine.narration.advice import marked
 from engine.narration.chart import (
     Axis,
@@ -17,12 +16,13 @@ from engine.narration.chart import (
     Label,
     Line,
     Palette,
+    faint,
     shortened,
-    titled,
 )
+from engine.narration.charts import knowledge_colour, total_axis
 from engine.narration.information_sheets import PERFECT, SETTINGS
 from engine.narration.pairs import most_valuable
-from engine.wording import brief, earned, percent
+from engine.wording import alike, brief, earned, percent
 
 EVERYTHING = "Everything"
 _TITLE = "Value of information"
@@ -40,12 +40,12 @@ def ranking(diagram: Diagram, found: Information, most: int) -> list[Gain]:
     if found.everything and found.everything.value:
         bars.append(Gain(EVERYTHING, found.everything, True))
     if few := found.combination:
-        room = max(8, 40 // len(few.nodes) - 2)
+        room = max(8, 64 // len(few.nodes) - 2)
         name = " + ".join(shortened(diagram[node].label, room) for node in few.nodes)
         bars.append(Gain(name, few.worth, True))
     for pair in most_valuable(diagram, found, most):
-        before = "" if diagram.free_order else f" → {shortened(diagram[pair.decision].label, 18)}"
-        bars.append(Gain(shortened(diagram[pair.node].label, 23) + before, pair.worth))
+        before = "" if diagram.free_order else f" → {shortened(diagram[pair.decision].label, 24)}"
+        bars.append(Gain(shortened(diagram[pair.node].label, 40) + before, pair.worth))
     return bars
 
 
@@ -61,15 +61,19 @@ def alone(diagram: Diagram, pairs: Sequence[Pair], decision: str | None) -> list
 
 def gains(diagram: Diagram, bars: Sequence[Gain], theme: Palette) -> Chart:
     values = [bar.worth.value or 0.0 for bar in bars]
-    room = 0.3 if all(bar.worth.sound for bar in bars) else 0.5
     chart = Chart(
-        Axis.numbers(titled(_TITLE, total_of(diagram).units), 0, max(values) or 1, (0, room)),
+        total_axis(diagram, _TITLE, 0, max(values) or 1, (0, 0.04)),
         Axis.rows([bar.name for bar in bars]),
         len(bars),
     )
+    texts = alike([earned(b.worth.value or 0.0, b.worth.error) for b in bars], chart.x.units)
     for row, (bar, value) in enumerate(zip(bars, values, strict=True)):
-        chart.boxes.append(Box((0, value), (-row - 0.32, -row + 0.32), theme.series[bar.joint]))
-        chart.labels.append(Label(value, -row, _label(bar.worth), theme.text, "right"))
+        colour = faint(knowledge_colour(theme), theme, 0.5 if bar.joint else 1)
+        if bar.worth.value is not None:
+            chart.boxes.append(Box((0, value), (-row - 0.32, -row + 0.32), colour))
+        chart.labels.append(
+            Label(value, -row, _label(bar.worth, chart.x, texts[row]), theme.text, "right")
+        )
     return chart
 
 
@@ -82,25 +86,24 @@ def curve(diagram: Diagram, found: InformationCurve, theme: Palette) -> Chart:
     elif found.against != "deviation":
         across.ticks[:] = [(x, percent(x)) for x, _ in across.ticks if 0 <= x <= 1 + 1e-9]
     highest = max([found.perfect.value or 0, *(value for _, value in points)])
-    up = Axis.numbers(titled("Value", total_of(diagram).units), 0, highest or 1, (0.09, 0.12))
-    chart = Chart(across, up)
+    up = total_axis(diagram, "Value", 0, highest or 1, (0.09, 0.12))
+    chart, colour = Chart(across, up), knowledge_colour(theme)
     if points:
         sound = all(worth.sound for _, worth in found.points if worth.value is not None)
-        chart.lines.append(Line(points, theme.series[0], 2.5))
-        chart.legend.append(("━", theme.series[0], marked("The test", sound)))
+        chart.add_series(Line(points, colour, 2.5, name=marked("The test", sound)))
     if (perfect := found.perfect.value) is not None:
         ends = [(across.start, perfect), (across.end, perfect)]
-        chart.lines.append(Line(ends, theme.series[1], 1.5, dashed=True))
-        chart.legend.append(("┅", theme.series[1], f"{PERFECT}: {_label(found.perfect)}"))
+        chart.lines.append(Line(ends, theme.text, 1.5, dashed=True))
+        chart.legend.append(("┅", theme.text, f"{PERFECT}: {_label(found.perfect, up)}"))
     if (value := found.worth.value) is not None:
         setting = getattr(found.test, found.against)
-        chart.dots.append(Dot(setting, value, theme.series[0], _label(found.worth), theme.text))
+        chart.dots.append(Dot(setting, value, colour, _label(found.worth, up), theme.text))
     return chart
 
 
-def _label(worth: Worth) -> str:
+def _label(worth: Worth, axis: Axis, text: str = "") -> str:
     if worth.value is None:
         return "not computed"
     if not worth.value and worth.error is not None:
         return "about 0"
-    return marked(brief(earned(worth.value, worth.error)), worth.sound)
+    return marked(text or brief(earned(worth.value, worth.error), axis.units), worth.sound)

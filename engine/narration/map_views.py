@@ -20,9 +20,11 @@ from engine.narration.chart import (
     Label,
     Line,
     Palette,
+    faint,
     shortened,
 )
-from engine.narration.sensitivity_charts import axis_title
+from engine.narration.charts import option_colours
+from engine.narration.sensitivity_charts import input_axis
 from engine.narration.sheets import Cell, ResultSheet, chance, count, number
 from engine.wording import brief, counted
 
@@ -57,20 +59,21 @@ def titles(found: TwoWay) -> list[str]:
 
 
 def chart(diagram: Diagram, found: TwoWay, theme: Palette) -> Chart:
-    drawn = Chart(_axis(diagram, found.x, 44), _axis(diagram, found.y, 28), height=1.4)
+    drawn = Chart(_axis(diagram, found.x), _axis(diagram, found.y), height=1.5, is_map=True)
     prefix = f"{shortened(diagram[found.decision].label, 20)} = " if found.decision else ""
+    colours = option_colours(diagram, found.decision, [each.name for each in found.regions], theme)
     for place, (region, title) in enumerate(zip(found.regions, titles(found), strict=True)):
-        colour, rings = theme.series[place % len(theme.series)], region.outlines
+        colour, rings = colours[place], region.outlines
         # One outline for all its pieces, joined by bridges that have no width.
         joined = [vertex for ring in rings for vertex in (*ring, ring[0], rings[0][0])]
-        drawn.areas.extend([Area(joined, colour)] * 2)  # one wash is too faint for a map
+        drawn.areas.append(Area(joined, colour, prefix + title))
         drawn.lines.extend(Line(run, theme.text, 1.2) for r in rings for run in _borders(found, r))
         if spot := _label_place(found, region):
             x, y, room = spot
             name = f": {title}" * (room >= _ROOM_FOR_A_NAME and len(title) <= _LONGEST_NAME)
             drawn.labels.append(Label(x, y, f"{place + 1}{name}", theme.text, "above"))
         if place < _MOST_NAMED:
-            drawn.legend.append(("■", colour, f"{place + 1}: {shortened(prefix + title, 70)}"))
+            drawn.legend.append(("■", faint(colour, theme), f"{place + 1}: {prefix}{title}"))
     x, y = found.setting
     if found.x.low <= x <= found.x.high and found.y.low <= y <= found.y.high:
         is_median = "node" in (found.x.kind, found.y.kind)
@@ -80,8 +83,8 @@ def chart(diagram: Diagram, found: TwoWay, theme: Palette) -> Chart:
     return drawn
 
 
-def _axis(diagram: Diagram, varied: Input, letters: int) -> Axis:
-    axis = Axis.numbers(axis_title(diagram, varied, letters), varied.low, varied.high, (0.01, 0.02))
+def _axis(diagram: Diagram, varied: Input) -> Axis:
+    axis = input_axis(diagram, varied, varied.low, varied.high)
     steps = varied.steps(diagram)
     if 1 < len(steps) <= _MOST_STEPS:
         return replace(axis, ticks=[(step, brief(step)) for step in steps])

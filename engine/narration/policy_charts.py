@@ -13,7 +13,6 @@ from engine.analysis.rules import RuleSet
 from engine.arrays import Floats, Ints
 from engine.model.policy import NOT_SEEN
 from engine.model.time import PERIOD
-from engine.model.total import total_of
 from engine.narration.blocks import Drawing
 from engine.narration.chart import (
     Axis,
@@ -23,9 +22,8 @@ from engine.narration.chart import (
     Line,
     Palette,
     round_step,
-    shortened,
-    titled,
 )
+from engine.narration.charts import total_axis
 from engine.wording import listed, spoken
 
 # From little to much; they read on a light ground and on a dark.
@@ -74,8 +72,8 @@ def _amounts(slices: Slices, amounts: Floats, theme: Palette) -> Chart:
     x, known = slices.x.values, amounts[~np.isnan(amounts)]
     return Chart(
         _axis(slices, slices.x, x[0], x[-1]),
-        Axis.numbers(shortened(slices.decision.label, 28), known.min(), known.max(), (0.08, 0.08)),
-        lines=list(_lines(x, amounts, theme.series[0], 2.5)),
+        Axis.numbers(slices.decision.label, known.min(), known.max(), (0.08, 0.08)),
+        lines=list(_lines(x, amounts, theme.series[0], 2.5, slices.decision.label)),
     )
 
 
@@ -95,8 +93,8 @@ def _margins(
     reach = float(np.nanmax(leads, initial=0)) or 1.0
     chart = Chart(
         _axis(slices, slices.x, x[0], x[-1]),
-        Axis.numbers(titled("Margin", total_of(slices.diagram).units), -reach, reach, (0.04, 0.16)),
-        legend=[("━", _colour(theme, option), shortened(options[option])) for option in shown],
+        total_axis(slices.diagram, "Margin", -reach, reach, (0.04, 0.16)),
+        legend=[("━", _colour(theme, option), options[option]) for option in shown],
     )
     chart.lines.append(Line([(x[0], 0), (x[-1], 0)], theme.muted, 1))
     for option in shown:
@@ -104,7 +102,7 @@ def _margins(
             np.where(leads[:, option] >= -reach, leads[:, option], np.nan),
             _colour(theme, option),
         )
-        chart.lines.extend(_lines(x, own, colour, 1))
+        chart.lines.extend(_lines(x, own, colour, 1, options[option]))
         chart.lines.extend(_lines(x, np.where(deeds == option, own, np.nan), colour, 3))
     # A switch is labelled as the rules give it.
     stated = [
@@ -142,13 +140,13 @@ def _map(slices: Slices, deeds: Floats, theme: Palette) -> Chart:
     x = _axis(slices, slices.x, across[0], across[-1])
     if slices.y is None or slices.y.names:
         names = slices.y.names if slices.y else (slices.decision.label,)
-        y = Axis.rows([shortened(name, 20) for name in names])
+        y = Axis.rows(names)
         y = replace(y, title=_title(slices, slices.y) if slices.y and len(names) > 2 else "")
-        chart = Chart(x, y, len(names))
+        chart = Chart(x, y, len(names), is_map=True)
         bands = [(-row - 0.42, -row + 0.42) for row in range(len(names))]
     else:
         up = _edges(slices.y.values)
-        chart = Chart(x, _axis(slices, slices.y, up[0], up[-1]), height=1.5)
+        chart = Chart(x, _axis(slices, slices.y, up[0], up[-1]), height=1.5, is_map=True)
         bands = [(a, min(b + _OVERLAP * np.ptp(up), up[-1])) for a, b in pairwise(up.tolist())]
     for band, row in zip(bands, kinds.T.tolist(), strict=True):
         start = 0
@@ -168,7 +166,7 @@ def _classes(slices: Slices, deeds: Floats, theme: Palette) -> tuple[Ints, list[
     blank = np.isnan(deeds)
     if not slices.decision.between or blank.all():
         named = enumerate(slices.decision.states)
-        legend = [(_colour(theme, index), shortened(option)) for index, option in named]
+        legend = [(_colour(theme, index), option) for index, option in named]
         return np.where(blank, -1, deeds).astype(int), legend
     low, high = float(np.nanmin(deeds)), float(np.nanmax(deeds))
     step = round_step((max(high - low, 1e-3 * abs(high)) or 1) / (len(_SHADES) - 1.01))
@@ -180,7 +178,7 @@ def _classes(slices: Slices, deeds: Floats, theme: Palette) -> tuple[Ints, list[
 
 
 def _axis(slices: Slices, side: Side, low: float, high: float) -> Axis:
-    axis = Axis.numbers(shortened(_title(slices, side), 28), low, high, (0, 0))
+    axis = Axis.numbers(_title(slices, side), low, high, (0, 0))
     if (side.values % 1 == 0).all():
         axis = replace(axis, ticks=[t for t in axis.ticks if t[0] % 1 == 0] or axis.ticks)
     return replace(axis, title=axis.title.capitalize()) if side.name == PERIOD else axis
@@ -200,10 +198,10 @@ def _edges(values: Floats) -> Floats:
     return np.concatenate([[values[0] - steps[0] / 2], middles, [values[-1] + steps[-1] / 2]])
 
 
-def _lines(x: Floats, y: Floats, colour: str, width: float) -> Iterator[Line]:
+def _lines(x: Floats, y: Floats, colour: str, width: float, name: str = "") -> Iterator[Line]:
     """Broken where there is no value."""
     for blank, points in groupby(
         zip(x.tolist(), y.tolist(), strict=True), lambda p: np.isnan(p[1])
     ):
         if not blank:
-            yield Line(list(points), colour, width)
+            yield Line(list(points), colour, width, name=name)

@@ -26,16 +26,21 @@ from engine.narration.sheets import (
 _MOST_SIMULATED = 1000  # totals, into which the paths are pooled for export
 
 
+def rivals(risk: Risk) -> dict[str, RiskProfile]:
+    """The profile of each allowed option that the strategy does not always take."""
+    return {
+        each.option: each.profile
+        for each in risk.alternatives
+        if each.profile is not None and each.distinct and not each.forbidden
+    }
+
+
 def profiles(diagram: Diagram, risk: Risk) -> list[tuple[str, RiskProfile]]:
-    """The strategy's profile, then that of each allowed option that it does not always take."""
+    """The strategy's profile, then those of its ``rivals``."""
     label = diagram[risk.decision].label if risk.decision else ""
     first = f"{label}: {risk.chosen}" if risk.chosen else "Strategy" if label else "Total"
     always = "" if risk.chosen and not diagram[risk.decision or ""].repeats else "always "
-    others = [
-        (f"{label}: {always}{each.option}", each.profile)
-        for each in risk.alternatives
-        if each.profile is not None and each.distinct and not each.forbidden
-    ]
+    others = [(f"{label}: {always}{option}", own) for option, own in rivals(risk).items()]
     return [(first, risk.profile), *others]
 
 

@@ -19,19 +19,22 @@ from engine.narration.chart import (
     Box,
     Chart,
     Dot,
+    Key,
     Label,
     Line,
     Palette,
     Side,
+    faint,
     shortened,
-    titled,
 )
-from engine.narration.charts import in_total_units
+from engine.narration.charts import option_colours, total_axis
 from engine.narration.margin_views import OFF_THE_SCALE
 from engine.narration.sensitivity_advice import switch_text
+from engine.units import sign_of
 from engine.wording import brief, spoken
 
 _FARTHEST_ICER = 5  # times the base ICER or the price; as the effect nears 0 it has no limit
+_SPLIT_ROW = 1.25  # times the usual height, for two labels one above the other
 _SWITCH_LEVELS = 3
 _CROWDED = 0.15  # the widest gap between options, as a share of the plot's height
 
@@ -43,6 +46,7 @@ class _Tip(NamedTuple):
     text: str
     changed: bool = False
     sound: bool = True
+    beyond: float | None = None  # the value, if the bar is cut short
 
 
 class _Row(NamedTuple):
@@ -66,7 +70,7 @@ def tornado(diagram: Diagram, base: float, bars: Sequence[Bar], theme: Palette) 
         )
         for b in bars
     ]
-    title = in_total_units(summary.value_name(diagram), diagram)
+    title = summary.value_name(diagram), total.units
     return _bars(diagram, title, total.shown(base), rows, "Strategy changes", theme)
 
 
@@ -77,12 +81,11 @@ def margin_tornado(
         text = brief(end.setting)
         if end.margin is None:
             return _Tip(None, f"{text}: no margin", end.changed)
-        other = f" ({shortened(end.rival, 16)})" * (end.changed and end.rival != found.base.rival)
-        return _Tip(end.margin, text + other, end.changed, end.sound)
+        return _Tip(end.margin, text, end.changed, end.sound)
 
     rows = [_Row(bar.input, tip(bar.low), tip(bar.high)) for bar in bars]
-    name = f"Margin of “{shortened(found.option, 24)}” over the next best"
-    title, base = in_total_units(name, diagram), found.base.margin or 0.0
+    name = f"Margin of “{found.option}” over the next best"
+    title, base = (name, total_of(diagram).units), found.base.margin or 0.0
     return _bars(diagram, title, base, rows, "Decision changes", theme, (0, "Tie"))
 
 
@@ -101,19 +104,19 @@ def icer_tornado(
         if (ratio := end.increment.icer) is None:
             text = f"{text}: {OFF_THE_SCALE[end.increment.quadrant]}"
             return _Tip(None, text, changed, end.sound)
-        text += f": on to {brief(ratio)}" * (ratio > farthest)
-        return _Tip(min(ratio, farthest), text, changed, end.sound)
+        text += f": on to {brief(ratio, sign_of(icer.cost.units))}" * (ratio > farthest)
+        return _Tip(min(ratio, farthest), text, changed, end.sound, ratio)
 
     rows = [_Row(bar.input, tip(bar.low), tip(bar.high)) for bar in bars]
     pair = f"“{shortened(icer.option, 22)}” against “{shortened(icer.comparator, 22)}”"
     mark = None if icer.price is None else (icer.price, "Willingness to pay")
-    title = titled(f"ICER of {pair}", icer.cost.units)
+    title = f"ICER of {pair}", icer.cost.units
     return _bars(diagram, title, base, rows, "Decision changes", theme, mark)
 
 
 def _bars(
     diagram: Diagram,
-    title: str,
+    measure: tuple[str, str],  # its name and its units
     base: float,
     rows: Sequence[_Row],
     change: str,
@@ -122,25 +125,32 @@ def _bars(
 ) -> Chart:
     tips = [tip for row in rows for tip in (row.low, row.high)]
     values = [base, *(tip.value for tip in tips if tip.value is not None), *(mark or ())[:1]]
+    reaches = [
+        [0 if tip.value is None else tip.value - base for tip in (row.low, row.high)]
+        for row in rows
+    ]
+    pale, deep = faint(theme.series[0], theme, 0.42), theme.series[0]
     chart = Chart(
-        Axis.numbers(title, min(values), max(values), (0.3, 0.3)),
+        Axis.numbers(measure[0], min(values), max(values), (0.06, 0.06), measure[1]),
         Axis.rows(_names(diagram, [row.input for row in rows])),
         len(rows),
-        legend=[("■", theme.series[0], "Low input"), ("■", theme.series[1], "High input")],
+        legend=[("■", pale, "Low input"), ("■", deep, "High input")],
+        height=_SPLIT_ROW if any(low * high > 0 for low, high in reaches) else 1,
     )
     if any(tip.changed for tip in tips) or any(row.inside for row in rows):
         chart.legend.append(("◆", theme.bad, change))
     if not all(tip.sound for tip in tips):
         chart.legend.append(("*", theme.text, "Not proved"))
-    for place, row in enumerate(rows):
-        low, high = (0 if tip.value is None else tip.value - base for tip in (row.low, row.high))
+    for place, (row, (low, high)) in enumerate(zip(rows, reaches, strict=True)):
         # When both ends pull the same way, they share the row.
-        shift, half = (0.21, 0.19) if low * high > 0 else (0.0, 0.32)
+        shift, half = (0.23, 0.17) if low * high > 0 else (0.0, 0.32)
         for tip, reach, leftward, y, colour in (
-            (row.low, low, low < 0 or (low == 0 and high >= 0), shift - place, theme.series[0]),
-            (row.high, high, high < 0 or (high == 0 and low > 0), -shift - place, theme.series[1]),
+            (row.low, low, low < 0 or (low == 0 and high >= 0), shift - place, pale),
+            (row.high, high, high < 0 or (high == 0 and low > 0), -shift - place, deep),
         ):
-            chart.boxes.append(Box((base, base + reach), (y - half, y + half), colour))
+            if tip.value is not None:
+                ends, name = (base, base + reach), f"At {tip.text}"
+                chart.boxes.append(Box(ends, (y - half, y + half), colour, name, tip.beyond))
             side: Side = "left" if leftward else "right"
             chart.labels.append(_label(tip, row.inside, base + reach, y, side, theme))
     chart.add_rule(base, theme.muted)
@@ -165,22 +175,23 @@ def _label(tip: _Tip, inside: str, x: float, y: float, side: Side, theme: Palett
     return Label(x, y, text, theme.muted if tip.value is None else theme.text, side)
 
 
-def axis_title(diagram: Diagram, varied: Input, most: int = LONGEST_LABEL) -> str:
-    return shortened(varied.label(diagram, brief=len(varied.label(diagram)) > most), most)
+def input_axis(diagram: Diagram, varied: Input, low: float, high: float) -> Axis:
+    title = varied.label(diagram, brief=len(varied.label(diagram)) > 2 * LONGEST_LABEL)
+    return Axis.numbers(title, low, high, (0.01, 0.01))
 
 
 def one_way(diagram: Diagram, sweep: OneWay, theme: Palette) -> Chart:
     shown, reference = total_of(diagram).shown, _reference(sweep)
     title = summary.value_name(diagram)
     if reference is not None:
-        sweep, title = _less(sweep, reference), "Difference"
-    lines, legend = list[Line](), list[tuple[str, str, str]]()
+        sweep, title = _less(sweep, reference), f"{title}, against “{reference}”"
+    lines, legend = list[Line](), list[Key]()
 
     def draw(name: str, points: Iterable[tuple[float, float | None]], style: Line) -> None:
         for has_value, run in groupby(points, key=lambda point: point[1] is not None):
             if has_value:
                 drawn = [(x, shown(y or 0.0)) for x, y in run]
-                lines.append(Line(drawn, style.colour, style.width, style.dashed))
+                lines.append(replace(style, points=drawn, name=name))
         legend.append(("┅" if style.dashed else "━", style.colour, name))
 
     curves = [dict(curve.points) for curve in sweep.options.values()]
@@ -189,22 +200,19 @@ def one_way(diagram: Diagram, sweep: OneWay, theme: Palette) -> Chart:
     if not _follows(sweep.best, curves, near):
         style = Line((), theme.text if curves else theme.series[0], 2.5)
         draw(marked("Solved again", sweep.sound), sweep.best, style)
-    prefix = f"{shortened(diagram[sweep.decision].label, 20)}: " if sweep.decision else ""
-    for (option, curve), colour in zip(sweep.options.items(), theme.series, strict=False):
-        draw(
-            marked(prefix + shortened(option, 24), curve.sound), curve.points, Line((), colour, 2.5)
-        )
-        prefix = ""
+    prefix = f"{shortened(diagram[sweep.decision].label, 24)}: " if sweep.decision else ""
+    colours = option_colours(diagram, sweep.decision, list(sweep.options), theme)
+    for (option, curve), colour in zip(
+        sweep.options.items(), colours[: len(theme.series)], strict=False
+    ):
+        draw(marked(prefix + option, curve.sound), curve.points, Line((), colour, 2.5))
     if not any(_follows(sweep.kept, [curve], near) for curve in curves):
-        colour = theme.text if curves else theme.series[1]
-        draw("Strategy kept", sweep.kept, Line((), colour, 1.5, dashed=True))
+        draw("Strategy kept", sweep.kept, Line((), theme.text, 1.5, dashed=True))
     values = [value for line in lines for _, value in line.points]
     levels = min(len(sweep.switches), _SWITCH_LEVELS)
     chart = Chart(
-        Axis.numbers(
-            axis_title(diagram, sweep.input), sweep.best[0][0], sweep.best[-1][0], (0.02, 0.02)
-        ),
-        Axis.numbers(title, min(values), max(values), (0.08, 0.15 + 0.2 * levels)),
+        input_axis(diagram, sweep.input, sweep.best[0][0], sweep.best[-1][0]),
+        total_axis(diagram, title, min(values), max(values), (0.06, 0.06 + 0.12 * levels)),
         legend=legend,
     )
     for index, switch in enumerate(sweep.switches):
@@ -213,8 +221,10 @@ def one_way(diagram: Diagram, sweep: OneWay, theme: Palette) -> Chart:
         chart.lines.append(
             Line([(switch.setting, chart.y.start), (switch.setting, y)], theme.bad, 1, True)
         )
-        text = brief(switch.setting) if abs(switch.setting) >= 1e6 else switch_text(sweep, switch)
-        chart.dots.append(Dot(switch.setting, y, theme.bad, text, theme.bad))
+        text = switch_text(sweep, switch)
+        chart.dots.append(
+            Dot(switch.setting, y, theme.bad, text, theme.bad, name="Switch", has_height=False)
+        )
     if sweep.switches:
         chart.legend.append(("●", theme.bad, "Switch"))
     if chart.x.start < sweep.setting < chart.x.end:

@@ -11,7 +11,8 @@ from engine.arrays import Floats
 from engine.model.diagram import Diagram
 from engine.model.node import Kind
 from engine.narration.advice import marked
-from engine.narration.chart import Area, Axis, Chart, Line, Palette, shortened, titled
+from engine.narration.chart import Area, Axis, Chart, Line, Palette
+from engine.narration.charts import option_colours
 from engine.narration.sheets import Cell, Number, ResultSheet, chance, count, number
 
 _BAND = (10, 50, 90)
@@ -47,8 +48,7 @@ def views(diagram: Diagram, found: OverTime) -> Iterator[View]:
                 chart, cell = partial(_band, diagram, trace.times, node.label, series), _roughly
             elif node.name in course.means:
                 series = [("Mean", course.means[node.name])]
-                title = shortened(node.label, 28)
-                chart, cell = partial(_amounts, diagram, trace.times, title, series), number
+                chart, cell = partial(_amounts, diagram, trace.times, node.label, series), number
             else:
                 continue
             table = partial(_sheet, diagram, trace.times, series, cell)
@@ -72,8 +72,9 @@ def _criterion(diagram: Diagram, found: OverTime, name: str) -> View:
     each = [(label, (c.arising if plain else c.added)[name]) for label, c in named]
     titles = "In the period" if plain else "Added", "Cumulative"
     charts = [
-        (f"{name}: {title.lower()}", partial(_amounts, diagram, times, titled(title, units), lines))
+        (what, partial(_amounts, diagram, times, what, lines, units=units, found=found))
         for title, lines in zip(titles, (each, summed), strict=True)
+        for what in [f"{name}: {title.lower()}"]
     ]
     columns = [
         (f"{title}, {course.option or 'strategy'}" if len(named) > 1 else title, values)
@@ -123,13 +124,14 @@ def _points(times: Floats, values: Floats) -> list[tuple[float, float]]:
     return list(zip(times[kept].tolist(), values[kept].tolist(), strict=True))
 
 
-def _with_lines(chart: Chart, times: Floats, series: Series, theme: Palette) -> Chart:
+def _with_lines(chart: Chart, times: Floats, series: Series, colours: Sequence[str]) -> Chart:
     """Once the colours are used up, they come again in dashes. The first line lies on top."""
     for index, (name, values) in enumerate(series):
-        turn, colour = index // len(theme.series), theme.series[index % len(theme.series)]
-        chart.legend.append(("┅" if turn else "━", colour, shortened(name)))
+        colour = colours[index % len(colours)]
+        again = index >= len(colours) or colour in colours[:index]
+        chart.legend.append(("┅" if again else "━", colour, name))
         if points := _points(times, values):
-            chart.lines.insert(0, Line(points, colour, 2, dashed=bool(turn)))
+            chart.lines.insert(0, Line(points, colour, 2, again, name))
     return chart
 
 
@@ -139,7 +141,7 @@ def _cohort(diagram: Diagram, times: Floats, series: Series, theme: Palette) -> 
     shown = [series[state] for state in sorted(ranked[: 2 * len(theme.series)])]
     highest = max(float(np.nanmax(values)) for _, values in shown)
     chart = Chart(_time_axis(diagram, times), Axis.chances("Probability", 1.05 * highest))
-    _with_lines(chart, times, shown, theme)
+    _with_lines(chart, times, shown, theme.series)
     if hidden := len(series) - len(shown):
         chart.legend.append(("+", theme.muted, f"{hidden:,} less likely, not drawn"))
     return chart
@@ -148,17 +150,30 @@ def _cohort(diagram: Diagram, times: Floats, series: Series, theme: Palette) -> 
 def _band(diagram: Diagram, times: Floats, label: str, series: Series, theme: Palette) -> Chart:
     mean, low, _, high = (values for _, values in series)
     ends = float(np.nanmin([low, mean])), float(np.nanmax([high, mean]))
-    chart = Chart(_time_axis(diagram, times), Axis.numbers(shortened(label, 28), *ends))
-    _with_lines(chart, times, series[:1], theme)
+    chart = Chart(_time_axis(diagram, times), Axis.numbers(label, *ends))
+    _with_lines(chart, times, series[:1], theme.series)
     below, above, colour = _points(times, low), _points(times, high), theme.series[0]
     chart.areas.append(Area([*below, *above[::-1]], colour))
-    chart.lines.extend(Line(edge, colour, 1, dashed=True) for edge in (below, above))
+    for edge, (name, _) in zip((below, above), series[1::2], strict=True):
+        chart.lines.append(Line(edge, colour, 1, dashed=True, name=name))
     chart.legend.append(("┅", colour, "10th and 90th percentiles"))
     return chart
 
 
-def _amounts(diagram: Diagram, times: Floats, title: str, series: Series, theme: Palette) -> Chart:
+def _amounts(
+    diagram: Diagram,
+    times: Floats,
+    title: str,
+    series: Series,
+    theme: Palette,
+    units: str = "",
+    found: OverTime | None = None,
+) -> Chart:
+    """With ``found``, the series are its courses."""
     every = np.concatenate([[0.0], *(values for _, values in series)])
     low, high = float(np.nanmin(every)), float(np.nanmax(every))
-    axis = Axis.numbers(title, low, high, (0.04 * (low < 0), 0.06))
-    return _with_lines(Chart(_time_axis(diagram, times), axis), times, series, theme)
+    axis = Axis.numbers(title, low, high, (0.04 * (low < 0), 0.06), units)
+    colours: Sequence[str] = theme.series
+    if found is not None:
+        colours = option_colours(diagram, found.decision, [c.option for c in found.courses], theme)
+    return _with_lines(Chart(_time_axis(diagram, times), axis), times, series, colours)

@@ -42,9 +42,8 @@ class RiskPanel(AnalysisPanel):
 
     def _show(self, found: Risk) -> None:
         diagram, solution = self.diagram, self.solution
-        profiles = risk_sheets.profiles(diagram, found)
         drawn = risk_charts.histogram, risk_charts.cumulative
-        self.charts.show_charts(*(partial(chart, diagram, profiles) for chart in drawn))
+        self.charts.show_charts(*(partial(chart, diagram, found) for chart in drawn))
         self.curve.setVisible(len(found.curve) > 1)
         if len(found.curve) > 1:
             self.curve.show_chart(partial(risk_charts.curve, diagram, solution, found))

@@ -3,19 +3,19 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QEvent, QObject, QPoint, QTimer
+from PySide6.QtCore import QPoint, QTimer
 from PySide6.QtWidgets import QComboBox, QToolTip
 
 from engine import Diagram, Solution
 from engine.analysis.frontier import chosen_pair
 from engine.model.total import criteria_in_use, has_trade_off
-from engine.narration.chart import Chart, Palette, shortened
+from engine.narration.chart import shortened
 from engine.narration.sheets import ResultSheet
-from engine.narration.uncertainty import charts, sentences, sheets
+from engine.narration.uncertainty import sentences, sheets
 from engine.narration.uncertainty.estimates import with_error_columns
 from engine.narration.uncertainty.request import Request
 from engine.narration.uncertainty.review import Review, as_frontier
-from engine.narration.uncertainty.views import CLOUD, RESEARCH
+from engine.narration.uncertainty.views import RESEARCH
 from meugui.analysis.chart_view import ChartView
 from meugui.analysis.choices import Choices
 from meugui.analysis.draw_controls import DrawControls
@@ -30,7 +30,6 @@ from meugui.text import tooltip
 from meugui.widgets.layouts import hbox
 
 DRAWS = "Every draw"
-_AXES = 75, 65  # pixels that they take from a chart
 
 
 class UncertaintyPanel(AnalysisPanel):
@@ -45,7 +44,6 @@ class UncertaintyPanel(AnalysisPanel):
         self.chart, self.table = ChartView(), ResultSheetView()
         self.body.addWidget(self.chart)
         self.body.addWidget(self.table)
-        self.chart.plot.installEventFilter(self)
         self._add_controls()
         self._stream = QTimer(self, interval=100)
         self._stream.timeout.connect(self._show_latest)
@@ -99,11 +97,6 @@ class UncertaintyPanel(AnalysisPanel):
             super().export(name)
         elif self.told is not None:
             self._draws_export.start(self.told.review.study)
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Resize and self.views.currentText() == CLOUD:
-            self.chart.show_chart(self._cloud)
-        return False
 
     def _is_about(self, diagram: Diagram, solution: Solution) -> bool:
         """A distribution leaves the solution as it is, as does a number that only it uses."""
@@ -166,8 +159,7 @@ class UncertaintyPanel(AnalysisPanel):
         is_research, is_open = view.title == RESEARCH, self.busy
         self.chart.setVisible(view.drawing is not None or (is_research and is_open))
         if view.drawing is not None:
-            self.chart.show_chart(self._cloud if view.title == CLOUD else view.drawing.chart)
-            self.chart.setToolTip(tooltip(f"{view.drawing.description}. {view.drawing.note}"))
+            self.chart.show_chart(view.drawing.chart, view.drawing.note)
         else:
             self.chart.show_message("Research is valued once the draws are done.")
         if view.sheet != self.table.sheet:  # or it would lose its place as results come
@@ -182,12 +174,6 @@ class UncertaintyPanel(AnalysisPanel):
         said = opening, limits, shortfall, cautions, sentences.ERRORS
         note = " ".join(filter(None, said)).replace(" ± ", "\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}")
         self.present(note, incomplete=bool(shortfall) and not is_open)
-
-    def _cloud(self, theme: Palette) -> Chart:
-        assert self.told is not None
-        size = self.chart.plot.size().toTuple()
-        width, height = (max(40, own - axis) for own, axis in zip(size, _AXES, strict=True))
-        return charts.cloud(self.told.review, theme, (width, height))
 
     def _choose_view(self) -> None:
         self._view = self.views.currentText()

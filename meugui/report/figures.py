@@ -8,14 +8,15 @@ import numpy as np
 from engine import Diagram
 from engine.layout import placed
 from engine.narration.chart import Chart
-from engine.narration.dot_labels import RADIUS, Rectangle, placed_labels
+from engine.narration.plotting.layout import laid_out
+from engine.narration.plotting.picture import Lettering
+from engine.narration.plotting.svg import svg
 from meugui import figures
 from meugui.canvas import export
-from meugui.report.markup import render
 from meugui.report.typeface import PAGE_WIDTH, text_width
+from meugui.theme import LIGHT
 
 _FONT_SIZE = 11
-_LINE_HEIGHT, _ROW_HEIGHT, _PLOT_HEIGHT = 16, 18, 128
 _SLACK = 1.04  # a reader's browser may have a wider font
 _MOST_LEGIBLE_NODES = 300
 
@@ -45,32 +46,6 @@ def _overlaps(diagram: Diagram) -> bool:
 
 
 def figure(chart: Chart, description: str, note: str = "") -> Figure:
-    def width(text: str) -> int:
-        return round(_SLACK * text_width(text, _FONT_SIZE))
-
-    left = max(width(text) for _, text in chart.y.ticks) + (28 if chart.y.title else 10)
-    right = PAGE_WIDTH - max(8, width(chart.x.ticks[-1][1]) // 2)
-    legend, across, baseline = [], left, 12
-    for symbol, colour, name in chart.legend:
-        if across > left and across + 15 + width(name) > PAGE_WIDTH:
-            across, baseline = left, baseline + _LINE_HEIGHT
-        legend.append((across, baseline, symbol, colour, name))
-        across += width(name) + 30
-    top = baseline + 12 if legend else 6
-    bottom = top + (chart.rows * _ROW_HEIGHT or round(chart.height * _PLOT_HEIGHT))
-
-    def x(value: float) -> float:
-        share = (value - chart.x.start) / (chart.x.end - chart.x.start)
-        return round(left + share * (right - left), 2)
-
-    def y(value: float) -> float:
-        share = (value - chart.y.start) / (chart.y.end - chart.y.start)
-        return round(bottom - share * (bottom - top), 2)
-
-    frame = Rectangle(left, top, right, bottom)
-    named = placed_labels(chart, lambda a, b: (x(a), y(b)), width, _FONT_SIZE + 2, frame)
-    shapes = {"legend": legend, "named": list(named), "radius": RADIUS - 0.75}
-    svg = render(
-        "chart.svg", chart=chart, x=x, y=y, height=bottom + 40, font_size=_FONT_SIZE, **shapes
-    )
-    return Figure(svg.strip(), description, note)
+    lettering = Lettering(_FONT_SIZE, lambda text: _SLACK * text_width(text, _FONT_SIZE))
+    drawn = laid_out(chart, LIGHT, lettering, PAGE_WIDTH)
+    return Figure(svg(drawn, "Inter", description), description, note)

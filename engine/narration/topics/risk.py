@@ -45,10 +45,10 @@ def findings(case: Case, found: Risk) -> Iterator[Finding]:
     yield paragraph(
         f"{subject}.", single, advice.exactness(profile), advice.attitude(diagram, solution)
     )
-    histogram = partial(risk_charts.histogram, diagram, profiles)
+    histogram = partial(risk_charts.histogram, diagram, found)
     yield Drawing(histogram, f"Histogram of the {noun}", detail=bool(found.criteria))
     yield Drawing(
-        partial(risk_charts.cumulative, diagram, profiles), f"Cumulative chance of the {noun}"
+        partial(risk_charts.cumulative, diagram, found), f"Cumulative chance of the {noun}"
     )
     yield from map(Table, risk_sheets.statistics(diagram, found).in_parts(1, _MOST_COLUMNS))
     yield Text(f"CVaR is the mean {noun} over the worst 5% of cases.", "note")

@@ -7,7 +7,7 @@ from operator import itemgetter
 
 from engine.analysis.summary import value_name
 from engine.model.total import total_of
-from engine.narration.chart import titled
+from engine.narration.chart import heading
 from engine.narration.sheets import Cell, Number, ResultSheet, number
 from engine.narration.uncertainty.estimates import amount_cell, share_cell
 from engine.narration.uncertainty.review import Review, Summaries
@@ -128,11 +128,6 @@ def research(review: Review) -> ResultSheet:
     ]
     sheet = ResultSheet(("Research on", heading("EVPPI", units), "Note"), rows)
     return sheet.without_blank_columns()
-
-
-def heading(name: str, units: str) -> str:
-    is_said = sign_of(units) or name.lower().endswith(units.lower())
-    return name if is_said else titled(name, units)
 
 
 def _cost_units(review: Review) -> str:

@@ -12,8 +12,6 @@ from engine import Criterion, Diagram, Kind, ModelError, Monitor, decision, util
 from engine.analysis import few_strategies
 from engine.analysis.frontier import frontier
 from engine.narration import frontier as told
-from engine.narration.dot_labels import Rectangle, placed_labels
-from meugui.theme import LIGHT
 from tests.support import markov, oracle
 from tests.support.criteria import as_weights, therapies, with_random_criteria
 
@@ -126,21 +124,6 @@ def test_the_search_ends_on_a_frontier_that_is_a_curve():
     assert not found.reason and not found.proved and 5 < len(found.strategies) < 100
     for each in found.strategies:
         assert each.effect == pytest.approx((each.cost / 100) ** 0.5, abs=0.02)
-
-
-def test_no_label_covers_another():
-    chart = told.plane(found_for(therapies()), LIGHT)
-    for size in (90, 400):
-
-        def pixel(x, y, size=size):
-            return size * (x - 7) / 2.5, size * (1 - y / 9000)
-
-        frame = Rectangle(0, 0, size, size)
-        places = [
-            place for _, place in placed_labels(chart, pixel, lambda t: 5 * len(t), 12, frame)
-        ]
-        assert not any(a.meets(b) for a, b in itertools.combinations(places, 2))
-    assert len(places) == 4
 
 
 def test_openmarkovs_frontiers(shared):

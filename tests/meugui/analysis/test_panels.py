@@ -96,7 +96,7 @@ def test_risk(show, qtbot):
     assert "Pay at most 12.5 for choosing “yes” for Test." in panel.note.text()
     assert ["Standard deviation", "87.5", "103.9"] in rows(panel.table)
     bench.wait(lambda: panel.histogram.chart)
-    heights = sorted(box.y[1] for box in panel.histogram.chart.boxes)
+    heights = sorted(box.value for box in panel.histogram.chart.boxes)
     assert heights == pytest.approx([0.18, 0.2, 0.2, 0.21, 0.3, 0.41, 0.5])
     qtbot.keyClick(panel.decisions, Qt.Key.Key_Down)
     bench.settle()
@@ -151,11 +151,10 @@ def test_choosing_a_cell_and_clicking_its_bar_finds_the_switch(show, qtbot):
     dialog.table.item(0, 1).setText("-20")
     dialog.accept()
     bench.settle()
-    bench.wait(lambda: panel.tornado.chart.rows == 2)
+    bench.wait(lambda: panel.tornado.chart and panel.tornado.chart.rows == 2)
     assert "rescaled in proportion" in panel.note.text()
-    plot = panel.tornado.plot
-    bar = plot.mapFromScene(plot.plotItem.vb.mapViewToScene(QPointF(22.5, -1)))
-    qtbot.mouseClick(plot.viewport(), LEFT, pos=bar)
+    bar = QPointF(*panel.tornado.picture.frame.pixel(22.5, -1)).toPoint()
+    qtbot.mouseClick(panel.tornado, LEFT, pos=bar)
     bench.settle()
     assert "at −12.5" in panel.note.text()
     assert "◆ −20" in [label.text for label in panel.tornado.chart.labels]
@@ -256,10 +255,9 @@ def test_the_tornado_scrolls_its_rows_under_a_fixed_axis_and_cuts_no_condition(s
     bench.settle()
     view = panel.tornado
     qtbot.waitUntil(lambda: view.scroll_bar.isVisible())
-    assert view.rect().contains(view.plot.mapTo(view, view.plot.rect().bottomLeft()))
     view.scroll_bar.setValue(view.scroll_bar.maximum())
-    bottom, top = view.plot.plotItem.vb.viewRange()[1]
-    assert bottom < 1 - view.chart.rows < top < 0
+    qtbot.waitUntil(lambda: view.picture.rows.start > 0)
+    assert view.picture.rows.stop == view.chart.rows
     assert "Payoff (yes, soaking)" in [name for _, name in view.chart.y.ticks]
 
 

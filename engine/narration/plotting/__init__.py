@@ -1,0 +1,1 @@
+"""A chart laid out in pixels, once, for the window, a saved picture and the report."""
