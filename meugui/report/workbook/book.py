@@ -125,7 +125,7 @@ def _widen(
 ) -> None:
     for column, header in enumerate(headers):
         cells = max((_letters(row[column]) for row in rows), default=0)
-        needed = max(cells, min(len(str(header)), 22), _NARROWEST) + 2
+        needed = max(cells, min(len(str(header)), 22), _NARROWEST) + 4
         widths[column] = max(widths.get(column, 0), min(needed, _WIDEST))
 
 
@@ -141,7 +141,7 @@ class _Writer:
     def __init__(self, target: Any, layout: _Layout) -> None:
         self._target, self._lines = target, layout.lines
         self._styles: dict[tuple[str, str, bool, bool], object] = {}
-        widths = [*layout.widths.values(), *[_NARROWEST] * 10][:MOST_COLUMNS]
+        self._widths = widths = [*layout.widths.values(), *[_NARROWEST] * 10][:MOST_COLUMNS]
         for column, width in enumerate(widths, 1):
             target.column_dimensions[get_column_letter(column)].width = width
         edges = enumerate(accumulate(widths), 1)
@@ -158,11 +158,16 @@ class _Writer:
         if frozen:
             header = next(row for row, (style, _) in enumerate(lines, 1) if style == "header")
             target.freeze_panes = f"B{header + 1}"
+        numeric: set[int] = set()
         for row, (style, cells) in enumerate(lines, 1):
             if monitor.stopped:
                 return
-            numeric = self._numeric_below(row) if style == "header" else ()
-            if style not in ("", "header", "cell"):
+            if style == "header":
+                numeric = self._numeric_below(row)
+                depth = max(1 + len(str(c)) // (self._widths[n] - 1) for n, c in enumerate(cells))
+                target.row_dimensions[row].height = min(_TALLEST_ROW, _LINE * depth + 2)
+            elif style not in ("", "cell"):
+                numeric = set()
                 self._make_room(row, style, str(cells[0]))
             target.append([self._cell(c, style, n in numeric) for n, c in enumerate(cells)])
 
@@ -177,7 +182,7 @@ class _Writer:
         self._target.row_dimensions[row].height = min(_TALLEST_ROW, _LINE * size * height + 2)
         self._target.merged_cells.ranges.add(CellRange(None, 1, row, self._span, row))
 
-    def _cell(self, given: Any, style: str, heads_numbers: bool) -> Any:
+    def _cell(self, given: Any, style: str, numeric: bool) -> Any:
         value = given.value if isinstance(given, Number) else given
         cell, shown, guarded = WriteOnlyCell(self._target), "General", False
         if isinstance(value, Real) and math.isfinite(value):
@@ -186,7 +191,7 @@ class _Writer:
             shown = number_format(given)
         elif text := _text(given):
             cell.value, cell.data_type, guarded = text, "s", looks_like_formula(text)
-        if (key := (style, shown, guarded, heads_numbers)) not in self._styles:
+        if (key := (style, shown, guarded, numeric)) not in self._styles:
             _dress(cell, *key)
             self._styles[key] = cell._style
         cell._style = copy(self._styles[key])
@@ -207,12 +212,12 @@ def as_saved(text: str) -> str:
     return text if _within(text, _LONGEST_TEXT) == text else _within(text, _LONGEST_TEXT - 1) + "…"
 
 
-def _dress(cell: Any, style: str, shown: str, guarded: bool, heads_numbers: bool) -> None:
+def _dress(cell: Any, style: str, shown: str, guarded: bool, numeric: bool) -> None:
     cell.number_format = shown
     cell.quotePrefix = guarded  # so that it stays text when it is edited
     cell.font = Font(**{"name": "Calibri", "size": 11} | _FONTS.get(style, {}))
-    side = "right" if heads_numbers else None
-    cell.alignment = Alignment(side, "bottom" if style == "header" else "top", wrap_text=True)
+    side, level = "right" if numeric else "left", "bottom" if style == "header" else "top"
+    cell.alignment = Alignment(side, level, wrap_text=True, indent=int(style in ("header", "cell")))
     if style == "header":
         cell.fill = PatternFill("solid", fgColor="E8EEF6")
     if style in ("header", "cell"):

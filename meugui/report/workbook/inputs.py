@@ -14,6 +14,10 @@ from meugui.report.workbook import columns
 from meugui.report.workbook.book import MOST_ROWS, Records, Sheet
 
 _UNCUT = 10 * MOST_ROWS  # cells: a sheet that is read back must be whole
+_TABLES = (
+    "A blank number varies with a calculation, and the formula # takes what the rest of its row "
+    "leaves. This sheet is not read back."
+)
 _EDITING = (
     "meugui can read this sheet back, with rows edited, reordered or added. For a formula of other "
     "parameters, type text such as 2 * cost, with no “=”."
@@ -85,7 +89,7 @@ def _nodes(diagram: Diagram) -> Iterator[Text | Records]:
 def _tables(diagram: Diagram) -> Iterator[Text | Records]:
     """The small ones first, so that one huge table cannot crowd them out."""
     yield Text("Tables", "title")
-    yield Text("A blank number varies with a calculation. This sheet is not read back.", "note")
+    yield Text(_TABLES, "note")
     nodes = [each for name in diagram.order for each in diagram[name].definitions]
     with_tables = [node for node in nodes if node.table is not None]
     for node in sorted(with_tables, key=lambda node: max(node.cells.size, 1000)):
