@@ -97,7 +97,7 @@ def curve(diagram: Diagram, risk: Risk) -> ResultSheet:
     return ResultSheet((fixed, summary.value_name(diagram)), rows)
 
 
-def outcomes(diagram: Diagram, risk: Risk) -> ResultSheet:
+def outcomes(diagram: Diagram, risk: Risk, most: int | None = None) -> ResultSheet:
     """For export only, so its cells have no text."""
     units = total_of(diagram).units
     rows = [
@@ -105,7 +105,7 @@ def outcomes(diagram: Diagram, risk: Risk) -> ResultSheet:
         for name, signed in profiles(diagram, risk)
         for profile in [signed.signed(total_of(diagram).sign)]
         for basis in ["exact" if profile.exact else "sampled"]
-        for pooled in [profile.outcomes(_MOST_SIMULATED if profile.simulated else None)]
+        for pooled in [profile.outcomes(_MOST_SIMULATED if profile.simulated else most)]
         for (total, probability), cumulative in zip(
             pooled, accumulate(chance for _, chance in pooled), strict=True
         )

@@ -52,17 +52,14 @@ def findings(case: Case, found: Risk) -> Iterator[Finding]:
     )
     yield from map(Table, risk_sheets.statistics(diagram, found).in_parts(1, _MOST_COLUMNS))
     yield Text(f"CVaR is the mean {noun} over the worst 5% of cases.", "note")
-    if case.unabridged:
-        yield Table(risk_sheets.outcomes(diagram, found))
-    elif profile.exact and 1 < len(profile.totals) <= _MOST_OUTCOMES:
+    if profile.exact and 1 < len(profile.totals) <= _MOST_OUTCOMES:
         outcomes = profile.signed(total.sign).outcomes()
         rows = [(sheets.number(t, total.units), sheets.chance(p)) for t, p in outcomes]
         yield Table(sheets.ResultSheet((noun.capitalize(), "Probability"), rows), 50)
     if found.criteria:
         yield Text("Each criterion under the strategy", "heading")
-        yield from map(
-            Table, risk_sheets.criterion_statistics(diagram, found).in_parts(1, _MOST_COLUMNS)
-        )
+        tables = risk_sheets.criterion_statistics(diagram, found).in_parts(1, _MOST_COLUMNS)
+        yield from (Table(part, detail=True) for part in tables)
     if found.alternatives:
         yield Text("The cost of deciding otherwise", "heading")
         yield Table(risk_sheets.alternatives(diagram, found))
@@ -73,6 +70,9 @@ def findings(case: Case, found: Risk) -> Iterator[Finding]:
     if len(found.parts) > 1:
         yield Text("Where the value comes from", "heading")
         yield Table(risk_sheets.shares(diagram, found), ranked=True)
+    if case.unabridged:
+        yield Text(f"Each {noun}, with neighbours pooled past {_SAMPLED_OUTCOMES:,}", "heading")
+        yield Table(risk_sheets.outcomes(diagram, found, _SAMPLED_OUTCOMES))
 
 
 def as_json(case: Case, found: Risk | None) -> dict[str, Any]:

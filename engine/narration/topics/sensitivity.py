@@ -163,7 +163,7 @@ def _margins(diagram: Diagram, found: Margins) -> Iterator[Finding]:
         yield paragraph(margin_views.margin_verdict(diagram, found))
         chart = partial(sensitivity_charts.margin_tornado, diagram, found, bars)
         note = f"{cut}A bar that crosses 0 changes the decision. Later decisions are chosen afresh."
-        yield Drawing(chart, "Tornado chart of the margin", note)
+        yield Drawing(chart, "Tornado chart of the margin", note, detail=bool(found.icer))
     if found.icer:
         yield paragraph(margin_views.icer_verdict(found))
         widest = reached.by_icer[:_MOST_MARGINS]

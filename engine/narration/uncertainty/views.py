@@ -30,7 +30,9 @@ def views(review: Review, most_prices: int | None = None) -> list[View]:
         "How the total varies from draw to draw",
         detail=bool(review.clouds),
     )
-    found = [View("Means and 95% intervals", spread, sheets.levels(review))]
+    found = [
+        View("Means and 95% intervals", spread, sheets.levels(review), detail=bool(review.clouds))
+    ]
     if review.clouds:
         points = next(iter(review.clouds.values())).points.shape[1]
         note = (
@@ -70,5 +72,13 @@ def views(review: Review, most_prices: int | None = None) -> list[View]:
     if review.has_choice:
         bars = Drawing(partial(charts.research, review), "The value of research (EVPPI)")
         shown = bars if review.research else None
-        found.append(View(RESEARCH, shown, sheets.research(review), sentences.research(review)))
+        found.append(
+            View(
+                RESEARCH,
+                shown,
+                sheets.research(review),
+                sentences.research(review),
+                detail=bool(shown),
+            )
+        )
     return found
