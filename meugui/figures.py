@@ -6,6 +6,7 @@ Each outline is the curve |x / a| ** power + |y / b| ** power = 1.
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -44,6 +45,7 @@ _EMS = {
     for character in characters
 }
 _PIECES = re.compile(r"[^ _-]*[ _-]*")
+_JOINTS = re.compile(r"(?<=[(,/:])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
 
 class Figure(NamedTuple):
@@ -100,7 +102,8 @@ def room(node: Node) -> Size:
 
 @lru_cache(maxsize=1024)
 def note_figure(text: str) -> Figure:
-    lines = [part for line in text.split("\n") for part in wrapped(line, 300)]
+    limit = min(max(300, 9 * text_width(text) ** 0.5), 640)  # a long one grows both ways
+    lines = [part for line in text.split("\n") for part in wrapped(line, limit)]
     width = max(40.0, *map(text_width, lines))
     height = len(lines) * LINE_HEIGHT + 2 * NOTE_PADDING
     return Figure(width + 2 * NOTE_PADDING, height, RECTANGLE, tuple(lines), width, 0)
@@ -206,10 +209,16 @@ def wrapped(text: str, limit: float) -> list[str]:
     """Lines break after a space, hyphen or underscore, and within a word only if it is huge."""
     lines, used = [""], 0.0
     for word in _PIECES.findall(text):
-        for piece in word if text_width(word) > max(limit, 170) else [word]:
+        for piece in _pieces(word, limit):
             if lines[-1] and piece and used + text_width(piece.rstrip()) > limit:
                 lines.append("")
                 used = 0.0
             lines[-1] += piece
             used += text_width(piece)
     return [line.rstrip() for line in lines]
+
+
+def _pieces(word: str, limit: float) -> Iterator[str]:
+    """A huge word breaks where it has a bracket, a comma or a capital, and else anywhere."""
+    for part in _JOINTS.split(word) if text_width(word) > max(limit, 170) else [word]:
+        yield from part if text_width(part) > max(limit, 170) else [part]

@@ -5,6 +5,7 @@ import numpy as np
 from engine.arrays import Array, Floats
 
 _GAP, _APART = np.array([70, 56]), 12
+_SHORTEST_SIDE = 300
 # Left, top, right and bottom: how much further an input's place may be to get a better side.
 _RELUCTANCE = np.array([0, 20, 260, 160])
 
@@ -13,7 +14,11 @@ def round_the_edge(box: Floats, wanted: Floats, halves: Floats, is_input: Array)
     """Each is on the side nearest to its ``wanted`` point; inputs prefer the left and the top."""
     distances = np.hstack([wanted - box[0], box[1] - wanted])
     costs = distances + np.where(is_input[:, None], _RELUCTANCE, np.roll(_RELUCTANCE, 2))
-    sides, centres, box = costs.argmin(axis=1), wanted.copy(), box.copy()
+    sides, centres, box = np.zeros(len(wanted), dtype=int), wanted.copy(), box.copy()
+    spare = np.tile(np.maximum(box[1] - box[0], _SHORTEST_SIDE)[::-1], 2)
+    for node in np.argsort(costs.min(axis=1), kind="stable").tolist():  # a full side costs more
+        sides[node] = side = (costs[node] - np.minimum(spare, 0)).argmin()
+        spare[side] -= 2 * halves[node, 1 - side % 2] + _APART
     for side in (1, 3, 0, 2):  # the columns stand clear of the rows
         if not len(own := np.flatnonzero(sides == side)):
             continue

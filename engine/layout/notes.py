@@ -50,10 +50,8 @@ def _same_side(point: Floats, old: Floats, new: Floats) -> Floats:
 
 
 def _along_arcs(level: Level, places: Mapping[str, Point]) -> Iterator[Box]:
-    shown, sources = level.shown_as, level.diagram.predecessors
-    arcs = {(shown.get(source), key) for name, key in shown.items() for source in sources[name]}
-    for tail, head in arcs if len(arcs) <= _MOST_ARCS else ():
-        if tail is not None and tail in places and head in places:
+    for tail, head in level.arcs if len(level.arcs) <= _MOST_ARCS else ():
+        if tail in places and head in places:
             length = np.hypot(*np.subtract(places[tail], places[head]))
             steps = int(min(length / _ARC_STEP, _MOST_STEPS))
             yield from (

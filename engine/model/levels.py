@@ -39,6 +39,10 @@ def directly_in(diagram: Diagram, submodel: str) -> Contents:
     return memo.get(submodel) or Contents()
 
 
+def is_empty(diagram: Diagram, submodel: str) -> bool:
+    return directly_in(diagram, submodel) == Contents()
+
+
 def within(diagram: Diagram, submodel: str, hidden: bool = True) -> Contents:
     """At any depth. Without ``hidden``, not what is in collapsed submodels."""
     found = Contents()
@@ -101,13 +105,20 @@ class Level:
         self.boxes: list[Submodel] = []
         self.regions: list[Submodel] = []  # the expanded ones, each before those inside it
         for each in seen.submodels:
-            is_box = each.collapsed or directly_in(diagram, each.name) == Contents()
+            is_box = each.collapsed or is_empty(diagram, each.name)
             (self.boxes if is_box else self.regions).append(each)
 
     @property
     def positions(self) -> dict[str, tuple[float, float] | None]:
         """Of its nodes and boxes."""
         return {n.name: n.position for n in self.nodes} | {b.key: b.position for b in self.boxes}
+
+    @cached_property
+    def arcs(self) -> list[tuple[str, str]]:
+        """Between its nodes and boxes, within one period. What a condition tests counts too."""
+        shown, sources = self.shown_as, self.diagram.predecessors
+        ends = ((shown.get(source), key) for name, key in shown.items() for source in sources[name])
+        return [(tail, head) for tail, head in dict.fromkeys(ends) if tail and tail != head]
 
     @cached_property
     def shown_as(self) -> dict[str, str]:

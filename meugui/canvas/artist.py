@@ -158,6 +158,7 @@ class Artist:
 
     def _sketch_arrows(self, arcs: Array) -> Iterator[None]:
         scene, shrink = self._scene, 0.65
+        fading = 0.7 * (1 - self._zoom / DETAIL_ZOOM)  # the names lie over them
         arcs = arcs[arcs < scene.stated_arcs]
         for batch in _batches(arcs, 32):
             courses = (scene.courses(batch) * self._zoom / shrink).tolist()
@@ -165,7 +166,8 @@ class Artist:
                 self._painter.scale(shrink, shrink)
                 for arc, traced, course in zip(batch, self._traced(batch), courses, strict=True):
                     chosen = traced or self._is_selected(arc)
-                    colour = self._theme.accent if chosen else self._colour(arc)
+                    faded = mix(self._colour(arc), self._theme.surface, fading)
+                    colour = self._theme.accent if chosen else faded
                     pen = ink.pen(colour, 1.4, self._dashes(arc))
                     ink.arrow(self._painter, course, pen, self._is_loop(arc))
             yield

@@ -169,6 +169,6 @@ def update_commands(commands: Mapping[str, QAction], scene: Scene) -> None:
         ("distribute_across", "distribute_down"): boxes > 2,
         **{(f"make_{kind}",): kinds - {kind} for kind in NodeType},
     }
-    for names, applies in enabled.items():
-        for name in names:
+    for alike, applies in enabled.items():
+        for name in alike:
             commands[name].setEnabled(bool(applies))

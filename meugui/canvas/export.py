@@ -9,6 +9,7 @@ from PySide6.QtGui import QImage, QImageWriter, QPageSize, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
 
 from engine import Diagram, FormatError
+from engine.arrays import Floats
 from engine.files import write_atomically
 from engine.formats.markup import printable
 from engine.layout.curves import trace
@@ -40,6 +41,12 @@ def svg(diagram: Diagram | Scene) -> str:
     return printable(bytes(buffer.data().data()).decode())
 
 
+def size(scene: Scene) -> Floats:
+    """The width and the height of its picture."""
+    _, frame = _framed(scene)
+    return np.array([frame.width(), frame.height()])
+
+
 def image(diagram: Diagram | Scene, scale: float = 2.0) -> QImage:
     """At ``scale`` pixels for each unit, or fewer if the image would be huge."""
     scene, frame = _framed(diagram)
@@ -47,8 +54,8 @@ def image(diagram: Diagram | Scene, scale: float = 2.0) -> QImage:
     scale = min(
         scale, math.sqrt(_MOST_PIXELS / width / height), _LONGEST_IMAGE / max(width, height)
     )
-    size = QSize(math.ceil(width * scale), math.ceil(height * scale))
-    result = QImage(size, QImage.Format.Format_RGB32)
+    pixels = QSize(math.ceil(width * scale), math.ceil(height * scale))
+    result = QImage(pixels, QImage.Format.Format_RGB32)
     result.fill(LIGHT.surface)
     with QPainter(result) as painter:
         _draw(painter, scene, frame, scale, zoom=scale)

@@ -34,7 +34,7 @@ from meugui.figures import (
 from meugui.theme import Theme, mix
 from meugui.widgets.looks import LEFT, RIGHT, tint
 
-_LONGEST_TAG = 12
+_LONGEST_TAG = 16
 _DOT = 7  # across the mark of a state's likelihood
 
 
@@ -225,10 +225,14 @@ class NodeArtist:
 
 
 def short_of_the_tag(scene: Scene, index: int, course: list[list[float]]) -> list[list[float]]:
-    """The course of an arc into a node, ended early if the badge on top would hide its head."""
-    if scene.roles[index] != Role.NODE or not (tag := _tag(scene.diagram, scene.nodes[index])):
+    """The course of an arc into a node, ended early if a badge would hide its head."""
+    node = scene.nodes[index]
+    if scene.roles[index] != Role.NODE:
         return course
-    box = _mark_box(tag, scene.figures[index], 0).translated(*scene.centre(index))
+    if not (text := _tag(scene.diagram, node) or str(scene.turns.get(node.name, ""))):
+        return course
+    side = -1 if node.name in scene.turns else 0
+    box = _mark_box(text, scene.figures[index], side).translated(*scene.centre(index))
     back = QLineF(QPointF(*course[2]), QPointF(*course[1]))
     tip, step = back.p1(), back.unitVector().p2() - back.p1()
     while box.contains(tip) and QLineF(tip, back.p2()).length() > 2:

@@ -206,7 +206,7 @@ class CanvasOperations(QObject):
         """The nodes and boxes."""
         scene = self._view.scene
         chosen = scene.numbers(self._view.selection)
-        return chosen[scene.roles[chosen] != Role.TAB]
+        return np.asarray(chosen[scene.roles[chosen] != Role.TAB])
 
     def _selected_boxes(self) -> tuple[Floats, Floats]:
         outlines, nodes = self._view.scene.outlines, self._selected()

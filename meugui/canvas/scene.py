@@ -355,9 +355,8 @@ class Scene(Readings):
                 drawn_as, beyond == Role.BOX, beyond == Role.OUTSIDE
             )
             self.arcs = drawn_as[links.ends[self._lines]]
-        self.drawn_arcs, self.stated_arcs = self._lines.searchsorted(
-            [links.drawn, links.stated]
-        ).tolist()
+        self.drawn_arcs = int(self._lines.searchsorted(links.drawn))
+        self.stated_arcs = int(self._lines.searchsorted(links.stated))
         self.arc_counts = np.bincount(self._line_of[self._line_of >= 0])
         self.lags = links.lags[self._lines]
         self._curves = curves(self.arcs, self.lags, is_box)

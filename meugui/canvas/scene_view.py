@@ -11,6 +11,7 @@ from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QCursor
 from PySide6.QtWidgets import QWidget
 
 from engine import Diagram, Problem
+from engine.arrays import Floats
 from engine.model import levels
 from engine.model.submodels import is_key, key_of
 from meugui.canvas.artist import DETAIL_ZOOM
@@ -22,6 +23,8 @@ from meugui.canvas.scene import Scene
 from meugui.document.document import Document
 from meugui.widgets.camera import Camera
 from meugui.widgets.viewport import Viewport
+
+_LEAST_FIRST_ZOOM, _READING_ZOOM = 0.28, 0.65
 
 
 class SceneView(Viewport):
@@ -58,13 +61,24 @@ class SceneView(Viewport):
         self.cameras[self.scene.inside] = self.camera
         self.scene.enter(submodel)
         self.entered.emit()
-        self.frame(Camera.opened)
+        self.frame(self.first_view)
         if (left := self.cameras.get(submodel)) and self.content is not None:
             camera = replace(left, width=self.camera.width, height=self.camera.height)
             if (camera.corners[0] < self.content[1]).all() and (
                 self.content[0] < camera.corners[1]
             ).all():
                 self.look(camera)
+
+    def first_view(self, camera: Camera, box: Floats) -> Camera:
+        """All of it or, if no name could then be read, the nodes at its left."""
+        whole, centres = camera.opened(box), self.scene.outlines.centres
+        if whole.zoom >= _LEAST_FIRST_ZOOM or not len(centres):
+            return whole
+        camera = replace(camera, zoom=_READING_ZOOM)
+        span = np.ptp(camera.corners, axis=0)
+        rows = np.sort(centres[centres[:, 0] < centres[:, 0].min() + span[0], 1])
+        middle = box[:, 1].mean() if np.ptp(box[:, 1]) < span[1] else rows[len(rows) // 2]
+        return camera.centred(np.array([box[0, 0] + 0.47 * span[0], middle]))
 
     def enter_level_of(self, key: str) -> None:
         """Go to where a node or a submodel is drawn, unless it is drawn here."""

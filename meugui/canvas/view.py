@@ -168,8 +168,7 @@ class CanvasView(SceneView):
         self.text_entry.close()
         self.pointer.cancel()
         self.backdrop = Backdrop(self.scene)
-        self.scene.marks.arcs = self.scene.marks.notes = frozenset()
-        self.scene.marks.nodes = frozenset(self.document.selection)
+        self.mark(nodes=frozenset(self.document.selection), arcs=frozenset(), notes=frozenset())
         self.apply_options()
         self._update_commands()
 
@@ -212,7 +211,7 @@ class CanvasView(SceneView):
         self.backdrop = Backdrop(self.scene)
         self.apply_options()
         self._follow_selection()
-        self.frame(Camera.opened)
+        self.frame(self.first_view)
 
     def _corner_notes(self) -> Iterator[tuple[str, str]]:
         scene, colours = self.scene, theme.current()
