@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QScrollBar, QWidget
 
 from engine.arrays import Floats
 from meugui.widgets.camera import Camera
+from meugui.widgets.touchpad import Touchpad
 
 _BAR_STEPS = 100_000
 
@@ -17,7 +18,7 @@ _BAR_STEPS = 100_000
 class Viewport(QWidget):
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self.camera = Camera()
+        self.camera, self._touchpad = Camera(), Touchpad()
         self.content: Floats | None = None  # the corners of all there is to see
         # Applied again on resizing, until the user looks elsewhere.
         self._framing: Callable[[Camera, Floats], Camera] | None = None
@@ -68,13 +69,14 @@ class Viewport(QWidget):
     def wheelEvent(self, event: QWheelEvent) -> None:
         """A wheel zooms. Two fingers on a touchpad pan, as does the wheel with Shift."""
         turn, keys = QPointF(event.angleDelta()), event.modifiers()
-        touchpad = event.phase() != Qt.ScrollPhase.NoScrollPhase
+        touchpad = self._touchpad.sent(event)
         if keys & Qt.KeyboardModifier.ShiftModifier and not touchpad:
             self.look(self.camera.panned(QPointF(turn.x() + turn.y(), 0) / 2))
         elif keys & Qt.KeyboardModifier.ControlModifier or not (touchpad or turn.x()):
             self.zoom_by(1.2 ** (turn.y() / 120), event.position())
         else:
-            pixels = QPointF(event.pixelDelta())
+            has_phase = event.phase() != Qt.ScrollPhase.NoScrollPhase  # X11's pixels are unreliable
+            pixels = QPointF(event.pixelDelta()) * has_phase
             self.look(self.camera.panned(turn / 2 if pixels.isNull() else pixels))
 
     def event(self, event: QEvent) -> bool:

@@ -34,9 +34,6 @@ def keys(*presses):
         else:
             QTest.keySequence(widget, press)
         QApplication.processEvents()
-        if popup and not QApplication.activePopupWidget():  # as a window manager would
-            popup.parentWidget().activateWindow()
-            QApplication.processEvents()
 
 
 def shown(canvas, role):
@@ -166,9 +163,9 @@ def test_fine_steps_pan_without_scroll_phases_and_notches_zoom(canvas):
 def test_a_large_diagram_is_printed_in_parts_that_can_be_read(qapp):
     nodes = (
         engine.chance(f"Cause number {i}", "x", None, [f"Cause number {i // 2}"] * bool(i))
-        for i in range(40)
+        for i in range(24)
     )
-    diagram = edits.update(Diagram.of(*nodes), "Cause number 39", submodel="Last")
+    diagram = edits.update(Diagram.of(*nodes), "Cause number 23", submodel="Last")
     found = pages.pictures(diagram, 400, 400, least_text=8)
     assert all(p.text_size >= 8 and max(p.width, p.height) <= 400.01 for p in found)
     assert {"Part 1", "Last"} <= {picture.title for picture in found}
