@@ -1,7 +1,8 @@
 """Array types shared by the whole engine, and tables whose axes have names."""
 
+import weakref
 from collections.abc import Hashable, Sequence
-from typing import Any, TypeVar, cast
+from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 Array = NDArray[Any]
 Bundle = TypeVar("Bundle", bound=tuple[Array, ...])
+Fact = TypeVar("Fact")
 
 
 def unnamed(bundle: Bundle) -> Bundle:
@@ -28,3 +30,19 @@ def varying(table: Array) -> tuple[list[int], Array]:
     """The axes along which a table changes, and the table over just those."""
     axes = [axis for axis in range(table.ndim) if (table != table.take([0], axis)).any()]
     return axes, table[(*(slice(None) if a in axes else 0 for a in range(table.ndim)), ...)]
+
+
+class ArrayMemo(Generic[Fact]):
+    """A fact about each of some read-only arrays, forgotten with the array."""
+
+    def __init__(self) -> None:
+        self._facts: dict[int, tuple[weakref.ref[Array], Fact]] = {}
+
+    def get(self, array: Array) -> Fact | None:
+        entry = self._facts.get(id(array))
+        return None if entry is None else entry[1]
+
+    def set(self, array: Array, fact: Fact) -> Fact:
+        key, facts = id(array), self._facts
+        facts[key] = weakref.ref(array, lambda _: facts.pop(key, None)), fact
+        return fact

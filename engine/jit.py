@@ -28,7 +28,12 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def inner(function: Function) -> Function:
+def inner(function: Function, **options: Any) -> Function:
     """A function that only kernels call. It compiles sooner, having no wrapper for Python."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
+    options |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
     return cast(Function, numba.njit(**options)(function))
+
+
+def summing(function: Function) -> Function:
+    """An inner function whose sums may be taken in any order, and so in vector instructions."""
+    return inner(function, fastmath={"reassoc"})

@@ -15,6 +15,8 @@ from itertools import pairwise
 
 from engine.compiler.ordering import Scope
 
+_LARGE, _SMALL_BESIDE = 2**14, 16  # entries; times fewer
+
 
 @dataclass
 class Junction:
@@ -50,7 +52,10 @@ def build(
         bucket = sorted(builder.holders[variable])
         if not bucket:
             continue
-        parts = [bucket] if budget is None else builder.split(bucket, budget, policy_count)
+        if budget is None:
+            parts = [builder.widened(bucket)]
+        else:
+            parts = builder.split(bucket, budget, policy_count)
         for first, second in pairwise(parts):
             twins = builder.link(variable)
             first.append(twins[0])
@@ -90,6 +95,24 @@ class _Builder:
         twins = self.add((variable,)), self.add((variable,))
         self.junction.links.append(twins)
         return twins
+
+    def widened(self, bucket: list[int]) -> list[int]:
+        """With the small tables that let more variables be summed out of a large one at once."""
+        scopes, entries = self.junction.scopes, self.junction.entries
+        large = max(bucket, key=entries.__getitem__)
+        if entries[large] < _LARGE:
+            return bucket
+        within, taken = set(scopes[large]), set(bucket) - {large}
+        spanned = {variable for branch in taken for variable in scopes[branch]}
+
+        def span_with(variable: int) -> set[int]:
+            return spanned.union(*(scopes[branch] for branch in self.holders[variable] - {large}))
+
+        for variable in sorted(within, key=lambda each: (self.count(span_with(each)), each)):
+            wider = span_with(variable)
+            if wider <= within and self.count(wider) * _SMALL_BESIDE <= entries[large]:
+                spanned, taken = wider, taken | self.holders[variable]
+        return sorted(taken | {large})
 
     def join_all(self, branches: list[int], variable: int) -> None:
         """Join the smallest two until one is left, in which the variable is summed out."""

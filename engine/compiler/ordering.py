@@ -29,17 +29,18 @@ def best_order(
     """The cheapest order found, or None if each needs more than ``limit`` entries.
 
     The search goes on only while it is cheap beside the message passing that it could save,
-    and no order can do without the largest table.
+    and no order can do without reading the tables.
     ``check`` is called now and then, and may raise.
     """
     graph = _graph(scopes)
-    largest = max((math.prod([sizes[v] for v in scope]) for scope in scopes), default=1)
+    tables = [math.prod([sizes[v] for v in scope]) for scope in scopes]
+    good_enough = max(8 * max(tables, default=1), 2 * sum(tables))
     best, spent = None, 0
     for rank in _ranks(math.log2(limit)):
         best = _greedy(graph, sizes, rank, best.entries if best else limit, check) or best
         spent += len(graph) * ENTRIES_PER_VARIABLE
         at_stake = best.entries if best else min(limit, _MOST_FRUITLESS_WORK)
-        if spent > at_stake or (best and best.entries < 8 * largest):
+        if spent > at_stake or (best and best.entries < good_enough):
             break
     return best
 

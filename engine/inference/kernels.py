@@ -144,12 +144,14 @@ def run(
 
 @inner
 def _route(branches: Ints, start: int, goal: int, path: Ints) -> int:
-    """List the messages from one leaf to another. From −1, every upward message comes first."""
+    """List the messages from one leaf to another. From −1, all that point toward the goal."""
     count, back = 0, len(path)
     if start < 0:
-        start = len(branches) - 1
+        start, above_goal = len(branches) - 1, goal
         for branch in range(start):
-            if branches[branch, LEFT] >= 0:
+            if branch == above_goal:
+                above_goal = branches[branch, ABOVE]
+            elif branches[branch, LEFT] >= 0:
                 path[count] = 2 * branch
                 count += 1
     # A join has a higher number than all below it, so the lower end is the one to climb.

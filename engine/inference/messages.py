@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 from typing import NamedTuple
@@ -12,7 +12,7 @@ import numpy as np
 from engine.arrays import Array, Bools, Floats, Ints, unnamed
 from engine.compiler.network import Network, Strategy
 from engine.compiler.plan import ABOVE, ENTRIES, TILTED_COST, TWIN, UP, WORK, Plan
-from engine.inference import kernels, loading
+from engine.inference import kernels, large_tables, loading
 from engine.inference.state import (
     ANCHOR,
     CHOSEN,
@@ -33,6 +33,7 @@ _QUOTA = 4_000_000  # entries between two calls of the checkpoint
 _WORTH_TWO_THREADS = 150_000  # entries
 _WORTH_A_CALL = 2048  # entries of a table; smaller ones are stored together
 _INNER_PASSES, _INNER_TOLERANCE = 5, 1e-6  # of a proximal step
+_LEFT_IN_PLACE = 2**15  # entries of a table
 _NO_CHOICE = np.zeros((), np.int32)
 
 
@@ -229,18 +230,22 @@ class Messages:
         )
         status.residual = status.step = 0
         settings.large = _WORTH_TWO_THREADS if self.threads > 1 else settings.quota
+        if self._unstored:
+            self._store_leaves(program[:, 0].tolist())
+            settings.large = min(settings.large, _LEFT_IN_PLACE)
         while True:
             kernels.run(
                 program, self.plan.layout, self._state, self._scratch[0], self._given, self._found
             )
             if status.step == len(program):
                 return float(status.residual)
-            if status.pending >= 0:
+            if status.pending >= 0 and not self._compute_from_table():
                 self._compute_large()
             self.checkpoint()
 
     def message(self, branch: int, direction: int) -> Floats:
         """A view of the message UP or DOWN a branch: [its variables..., (p, v)]."""
+        self._store_leaves([branch] if direction == UP else [])
         start, entries = self.plan.branches[branch, [direction, ENTRIES]]
         shape = self.network.shape(self.plan.graph.scopes[branch])
         return self.cells[start : start + entries].reshape(*shape, 2)
@@ -282,17 +287,25 @@ class Messages:
         return np.asarray(np.cumsum(widths) - widths + self.choices)
 
     def _load_tables(self) -> None:
-        plan, tables = self.plan, self.network.tables
-        start = plan.policy_entries
-        chance = [tables[node] for node in plan.nodes[plan.decision_count : plan.first_utility]]
+        plan, own = self.plan, self.network.tables
+        chance = [own[node] for node in plan.nodes[plan.decision_count : plan.first_utility]]
+        self._unstored: dict[int, Floats] = {}  # by leaf, until a kernel needs to read them
+        leaf, is_plain = plan.decision_count, self._slowness == 1
         for large, run in groupby(chance, lambda table: table.size > _WORTH_A_CALL):
-            for cells in run if large else [np.concatenate(list(run), axis=None)]:
-                self._store(start, cells)
-                start += cells.size
+            for tables in ([each] for each in run) if large else [list(run)]:
+                if is_plain and tables[0].size >= _LEFT_IN_PLACE:
+                    self._unstored[leaf] = _flat(tables[0])
+                else:
+                    cells = tables[0] if large else np.concatenate(tables, axis=None)
+                    self._store(plan.branches[leaf, UP], cells)
+                leaf += len(tables)
+
+    def _store_leaves(self, leaves: Iterable[int]) -> None:
+        for leaf in self._unstored.keys() & leaves:
+            self._store(self.plan.branches[leaf, UP], self._unstored.pop(leaf))
 
     def _store(self, start: int, probabilities: Floats) -> None:
-        flat = probabilities.ravel()
-        flat.setflags(write=False)  # so that the kernel needs one signature only
+        flat = _flat(probabilities)
         faintest = loading.store_probabilities(self._cells, self.logs, start, flat)
         if faintest < _FAINT:
             self._status.faintest = faintest
@@ -319,12 +332,33 @@ class Messages:
         self._scratch.append(self._new_scratch())
         return ThreadPoolExecutor(1, "meugui-kernel")
 
+    def _compute_from_table(self) -> bool:
+        """The pending message, if it comes from a table that is not stored, and lies within it."""
+        plan, status, scopes = self.plan, self._status, self.plan.graph.scopes
+        message = status.pending
+        for own, other in ((status.first, status.second), (status.second, status.first)):
+            if own & 1 or (leaf := own >> 1) not in self._unstored:
+                continue
+            is_within = set(scopes[leaf]).issuperset(scopes[other >> 1] + scopes[message >> 1])
+            entries = plan.graph.entries[other >> 1] + plan.graph.entries[message >> 1]
+            if is_within and 4 * entries <= self._unstored[leaf].size:
+                peak, faintest = large_tables.contract(
+                    plan.layout, self._cells, self._unstored[leaf], leaf, other, message
+                )
+                if peak >= 0:
+                    status.faintest = min(status.faintest, faintest)
+                    kernels.rescale(plan.branches, self._cells, self._given[0], message, peak)
+                    return True
+            self._store_leaves([leaf])
+        return False
+
     def _compute_large(self) -> None:
         """Compute the pending message in shares, on two threads, with checkpoints between."""
-        plan, threads, settings, status = self.plan, self.threads, self._settings, self._status
+        plan, settings, status = self.plan, self._settings, self._status
         cells, stamps = self._cells, self._stamps
         message, first, second = status.pending, status.first, status.second
         join = plan.branches[message >> 1, ABOVE] if message & 1 else message >> 1
+        threads = self.threads if plan.branches[join, WORK] >= _WORTH_TWO_THREADS else 1
         parts = threads * math.ceil(plan.branches[join, WORK] / (threads * settings.quota))
 
         def compute(part: int) -> float:
@@ -356,6 +390,12 @@ def collect(messages: Messages, options: Options, leaf: int | None = None) -> Me
     if math.isnan(value):
         raise messages.network.impossible_evidence()
     return messages
+
+
+def _flat(table: Floats) -> Floats:
+    flat = table.ravel()
+    flat.setflags(write=False)  # so that each kernel needs one signature only
+    return flat
 
 
 @functools.lru_cache(64)

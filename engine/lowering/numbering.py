@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.compiler.network import Network, one_hot
 from engine.copies import altered
-from engine.model.batches import batches, column_sums
+from engine.model.batches import batches, column_sums, least_and_slack
 from engine.model.diagram import Diagram
 from engine.model.node import Kind, Node
 from engine.model.policy import Policy
@@ -108,8 +108,8 @@ def _normalised(nodes: Iterable[Node]) -> dict[str, Floats]:
     """Rescaled tables for the nodes whose columns are rounded, with columns of zeros uniform."""
     result = {}
     for group, columns in batches(node for node in nodes if node.states):
-        sums = column_sums(columns)
-        if max(sums.max() - 1, 1 - sums.min()) > 1e-14:
+        if least_and_slack(group, columns)[1] > 1e-14:
+            sums = column_sums(columns)
             empty = sums == 0
             scaled = columns / np.where(empty, 1, sums)[:, None]
             scaled[empty] = 1 / columns.shape[1]

@@ -6,9 +6,10 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import ArrayMemo, Floats
 
 _LARGE = 2048  # entries, from which copying a table costs more than a call of its own
+_extremes = ArrayMemo[tuple[float, float]]()
 
 
 class _Tabled(Protocol):
@@ -35,6 +36,20 @@ def batches(nodes: Iterable[Tabled]) -> Iterator[tuple[list[Tabled], Floats]]:
     for width, group in small.items():
         cells = np.concatenate(tables[width], axis=None) if len(group) > 1 else tables[width][0]
         yield group, cells.reshape(-1, width or 1)
+
+
+def least_and_slack(group: Sequence[_Tabled], columns: Floats) -> tuple[float, float]:
+    """Of a batch, its least entry and the most by which a column's sum misses 1.
+
+    A large table is read once only, however often it is checked and solved.
+    """
+    alone = group[0].table if len(group) == 1 and columns.size >= _LARGE else None
+    if alone is not None and (known := _extremes.get(alone)):
+        return known
+    with np.errstate(all="ignore"):
+        sums = column_sums(columns)
+        found = float(columns.min()), float(max(sums.max() - 1, 1 - sums.min()))
+    return found if alone is None else _extremes.set(alone, found)
 
 
 def column_sums(table: Floats) -> Floats:

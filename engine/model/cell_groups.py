@@ -1,35 +1,16 @@
 """Gathering the cells whose formulas are alike, so that one pass calculates many."""
 
-import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from engine import expressions
-from engine.arrays import Array, Floats, Ints
+from engine.arrays import Array, ArrayMemo, Floats, Ints
 from engine.expressions import FormulaError, Reference
 from engine.model.scope import Scope
-
-T = TypeVar("T")
-
-
-class ArrayMemo(Generic[T]):
-    """A fact about each of some read-only arrays, forgotten with the array."""
-
-    def __init__(self) -> None:
-        self._facts: dict[int, tuple[weakref.ref[Array], T]] = {}
-
-    def get(self, array: Array) -> T | None:
-        entry = self._facts.get(id(array))
-        return None if entry is None else entry[1]
-
-    def set(self, array: Array, fact: T) -> T:
-        key, facts = id(array), self._facts
-        facts[key] = weakref.ref(array, lambda _: facts.pop(key, None)), fact
-        return fact
 
 
 @dataclass(frozen=True, eq=False)

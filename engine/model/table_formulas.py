@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from engine import expressions
-from engine.arrays import Bools, Floats, Ints
+from engine.arrays import ArrayMemo, Bools, Floats, Ints
 from engine.expressions import Calculator, FormulaError, Reference
 from engine.expressions.calculator import apply
 from engine.expressions.tokens import REMAINDER
 from engine.factors import Factor
 from engine.limits import MAX_FORMULA_WORK
-from engine.model.cell_groups import ArrayMemo, Family, families, grouped
+from engine.model.cell_groups import Family, families, grouped
 from engine.model.diagram import Diagram
 from engine.model.node import Kind, Node
 from engine.model.scope import UNKNOWN, Scope

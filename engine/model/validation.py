@@ -10,7 +10,7 @@ from engine import expressions
 from engine.arrays import Bools, Floats
 from engine.expressions import FormulaError
 from engine.model import formulas, graph, parameters
-from engine.model.batches import batches, column_sums
+from engine.model.batches import batches, column_sums, least_and_slack
 from engine.model.calculated import Calculated, calculate
 from engine.model.conditions import condition_problems
 from engine.model.criterion_checks import criterion_problems
@@ -104,7 +104,7 @@ def suspects(diagram: Diagram, among: Sequence[Node] | None = None) -> set[str]:
     return {
         node.name
         for batch, columns in batches(in_use)
-        if not _flawless(diagram, batch[0], columns)
+        if not _flawless(diagram, batch, columns)
         for node in batch
     }
 
@@ -138,9 +138,10 @@ def excused(diagram: Diagram, node: Node) -> Node:
     return node.updated(table=np.where(needless[..., None], filling, cells))
 
 
-def _flawless(diagram: Diagram, first: Node, columns: Floats) -> bool:
-    if first.states:
-        return bool(columns.min() >= 0 and _sums_to_one(columns).all())
+def _flawless(diagram: Diagram, batch: Sequence[Node], columns: Floats) -> bool:
+    if batch[0].states:
+        least, slack = least_and_slack(batch, columns)
+        return least >= 0 and slack <= SUM_TOLERANCE
     return diagram.combination == "sum" and bool(np.abs(columns).max() <= LARGEST_UTILITY)
 
 
