@@ -9,6 +9,7 @@ from engine.arrays import Floats, Ints
 from engine.compiler.plan import FIRST_AXIS, LAST_AXIS, Layout
 from engine.jit import inner, kernel, summing
 
+LARGE, TIMES_LARGER = 2**15, 4  # entries of such a table; than the two messages
 _FAINT = 1e-30  # a smaller p is left to the usual kernel, so that no underflow goes unnoticed
 
 

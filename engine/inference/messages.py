@@ -33,7 +33,6 @@ _QUOTA = 4_000_000  # entries between two calls of the checkpoint
 _WORTH_TWO_THREADS = 150_000  # entries
 _WORTH_A_CALL = 2048  # entries of a table; smaller ones are stored together
 _INNER_PASSES, _INNER_TOLERANCE = 5, 1e-6  # of a proximal step
-_LEFT_IN_PLACE = 2**15  # entries of a table
 _NO_CHOICE = np.zeros((), np.int32)
 
 
@@ -232,7 +231,7 @@ class Messages:
         settings.large = _WORTH_TWO_THREADS if self.threads > 1 else settings.quota
         if self._unstored:
             self._store_leaves(program[:, 0].tolist())
-            settings.large = min(settings.large, _LEFT_IN_PLACE)
+            settings.large = min(settings.large, large_tables.LARGE)
         while True:
             kernels.run(
                 program, self.plan.layout, self._state, self._scratch[0], self._given, self._found
@@ -293,7 +292,7 @@ class Messages:
         leaf, is_plain = plan.decision_count, self._slowness == 1
         for large, run in groupby(chance, lambda table: table.size > _WORTH_A_CALL):
             for tables in ([each] for each in run) if large else [list(run)]:
-                if is_plain and tables[0].size >= _LEFT_IN_PLACE:
+                if is_plain and tables[0].size >= large_tables.LARGE:
                     self._unstored[leaf] = _flat(tables[0])
                 else:
                     cells = tables[0] if large else np.concatenate(tables, axis=None)
@@ -341,7 +340,8 @@ class Messages:
                 continue
             is_within = set(scopes[leaf]).issuperset(scopes[other >> 1] + scopes[message >> 1])
             entries = plan.graph.entries[other >> 1] + plan.graph.entries[message >> 1]
-            if is_within and 4 * entries <= self._unstored[leaf].size:
+            if is_within and large_tables.TIMES_LARGER * entries <= self._unstored[leaf].size:
+                self._store_leaves([] if other & 1 else [other >> 1])
                 peak, faintest = large_tables.contract(
                     plan.layout, self._cells, self._unstored[leaf], leaf, other, message
                 )

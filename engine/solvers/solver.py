@@ -12,6 +12,7 @@ import numpy as np
 
 from engine.compiler.choice import Compiled, compile_network
 from engine.compiler.network import Network, Strategy
+from engine.inference import large_tables
 from engine.inference.messages import TREMBLE, Messages
 from engine.options import Options
 from engine.solvers import penalties
@@ -98,12 +99,16 @@ class NetworkSolver:
         if self._compiled is None or structure != self._structure:
             self._compiled = compile_network(network, options, clock.stop.raise_if_stopped)
             self._structure, self._spare = structure, None
+            if any(table.size >= large_tables.LARGE for table in network.tables.values()):
+                with clock.held():
+                    _load_for_large_tables()
         return self._compiled
 
 
 def warm_up() -> None:
     """Compile the kernels, or load them from the cache, so that no later solve has to wait."""
     load_kernels()
+    _load_for_large_tables()
     from engine.bounds import tighten
     from engine.inference import sampling
 
@@ -123,6 +128,20 @@ def load_kernels() -> None:
         decisions=(1,),
     )
     NetworkSolver().solve(calling_a_coin, Options(), Clock(math.inf, None))
+
+
+@functools.cache
+def _load_for_large_tables() -> None:
+    side = math.isqrt(large_tables.LARGE) + 1
+    network = Network(
+        names=("Cause", "Effect", "Gain"),
+        sizes=[side, side, 1],
+        parents=[(), (0,), (1,)],
+        tables={0: np.ones(side), 1: np.ones((side, side))},
+        scores={2: np.ones(side)},
+        decisions=(),
+    )
+    Messages(compile_network(network, Options(), lambda: None).plan, network).value(0)
 
 
 def _search(
