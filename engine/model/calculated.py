@@ -102,8 +102,8 @@ def unknown_name(name: str, known: Mapping[str, str]) -> str:
 
 
 def no_value(expression: expressions.Expression) -> str:
-    looks_up = any(reference.is_series for reference in expression.references)
+    series = " or ".join(f"“{each.name}”" for each in expression.references if each.is_series)
+    beyond = series and f"looks beyond the ends of the series {series}, "
     return (
-        f"It {'looks beyond the ends of a series, ' * looks_up}divides by zero, overflows, "
-        "or gives a function a value that it cannot take."
+        f"It {beyond}divides by zero, overflows, or gives a function a value that it cannot take."
     )

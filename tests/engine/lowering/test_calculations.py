@@ -163,7 +163,7 @@ def test_nodes_with_the_same_states_can_be_compared(states, values, expected):
         ("2 * Other", "not a parent", "Other"),
         ("life", "is a series", "life"),
         ("lookup(price, 1)", "not a series", "price"),
-        ("lookup(life, Size)", "beyond the ends of a series", None),
+        ("lookup(life, Size)", "beyond the ends of the series “life”", None),
     ],
 )
 def test_a_failing_calculation_is_the_only_problem_reported(formula, reason, place):

@@ -28,10 +28,14 @@ def living(death, stay="#", **details):
     ("diagram", "period", "words"),
     [
         (living(0.1, first=None), 0, "first-period definition"),
-        (living("lookup(table, 60 + t)"), 11, "beyond the ends of a series"),
+        (living("lookup(table, 60 + t)"), 11, "beyond the ends of the series “table”"),
         (living("t / 20"), 21, "gives 1.05"),
         (living("t / 100", stay="min(1 - t / 100, 0.99) - (t > 6) / 10"), 7, "sum to 0.9"),
-        (living("lookup(table, 60 + periods_in(Life))"), 11, "beyond the ends of a series"),
+        (
+            living("lookup(table, 60 + periods_in(Life))"),
+            11,
+            "beyond the ends of the series “table”",
+        ),
     ],
 )
 def test_a_problem_names_the_node_and_the_period(diagram, period, words):
