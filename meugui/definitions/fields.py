@@ -19,6 +19,11 @@ from meugui.widgets.layouts import vbox
 _OPENING_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Space, Qt.Key.Key_F4)
 
 
+def name_field(field: QWidget, name: str) -> None:
+    """For a screen reader, which does not follow a form's label into a field of several parts."""
+    (field.focusProxy() or field).setAccessibleName(name)
+
+
 class LineField(Entry):
     def __init__(self, commit: Callable[[str], object], placeholder: str = "") -> None:
         super().__init__()

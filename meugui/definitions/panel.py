@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from types import NoneType
 
 from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QFocusEvent
 from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QWidget
 
 from engine import Diagram, Node
@@ -68,6 +69,10 @@ class DefinitionPanel(Panel):
         if self.editor:
             self.editor.show_place(index, span)
 
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        if self.editor:
+            self.editor.setFocus()
+
     def minimumSizeHint(self) -> QSize:
         return QSize(360, 130)
 
@@ -95,7 +100,6 @@ class DefinitionPanel(Panel):
             old.show_node(None)
         if new:
             new.show()
-            self.setFocusProxy(new)
             if old and focus and old.isAncestorOf(focus):
                 new.setFocus()
         if old:

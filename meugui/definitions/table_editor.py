@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import QPoint, QSettings, Qt
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import QFocusEvent, QResizeEvent
 from PySide6.QtWidgets import QMenu, QSplitter
 
 from engine import Kind, Node
@@ -64,7 +64,6 @@ class TableEditor(Editor):
         self.grid.selection_changed.connect(self._describe)
         self.grid.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.grid.customContextMenuRequested.connect(self._show_menu)
-        self.setFocusProxy(self.grid)
 
     def show_node(self, node: Node | None) -> None:
         diagram, old = self._document.diagram, self.table
@@ -109,6 +108,9 @@ class TableEditor(Editor):
         if self.table and (states := remedies.unnumbered(self.table.node)):
             self.commands["state_numbers"].setChecked(True)
             self.grid.select(Cell(-1, states[0]))
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self.grid.setFocus()  # as a focus proxy, it would make Tab skip the buttons before it
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_buttons()

@@ -43,11 +43,12 @@ class ThresholdsDialog(QDialog):
         self.cuts = [Entry() for _ in cuts]
         form = QFormLayout(page := QWidget())
         form.setContentsMargins(0, 0, 0, 0)
-        form.addRow(plain_label("Quantity"), self.source)
+        form.addRow("Quantity", self.source)
         cut_short = Qt.TextElideMode.ElideRight
         states = [self.fontMetrics().elidedText(s, cut_short, _LONGEST_STATE) for s in node.states]
         for state, entry, cut in zip(states, self.cuts, cuts, strict=False):
             entry.setText(cut)
+            entry.setAccessibleName(f"{state} below")
             entry.offer(diagram.assumptions, amounts)
             entry.escaped.connect(self.reject)
             form.addRow(plain_label(f"“{state}” below"), entry)
@@ -55,6 +56,7 @@ class ThresholdsDialog(QDialog):
         scroll = QScrollArea(widgetResizable=True)
         scroll.setFrameShape(QFrame.Shape.NoFrame)
         scroll.setWidget(page)
+        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         keys = QDialogButtonBox.StandardButton
         buttons = QDialogButtonBox(keys.Ok | keys.Cancel)
         buttons.accepted.connect(self._apply)

@@ -75,7 +75,7 @@ class ConditionEditor(QFrame):
         self.refresh()
 
     def take_focus(self) -> None:
-        (self.formula if self.ticks.isHidden() else self.ticks).setFocus()
+        (self.formula if self.ticks.isHidden() else self.ticks.tree).setFocus()
 
     def refresh(self) -> None:
         if (slot := self.slot) is None:

@@ -123,6 +123,7 @@ class ConditionsField(QWidget):
                 more = ChoiceField()
                 more.addItems([_key(diagram, slot) for slot in others])
                 more.setPlaceholderText(f"Choose one of {len(others):,} to set…")
+                more.setAccessibleName(f"{title}: choose one to set")
                 more.setCurrentIndex(-1)
                 more.activated.connect(lambda index, others=others: self.open(others[index]))
                 self._parts.append(more)
@@ -137,6 +138,7 @@ class ConditionsField(QWidget):
         editor = self.editor
         last: QWidget = self
         inside = (editor.ticks.search, editor.ticks.tree, editor.ticks.joiner, editor.formula)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # Qt orders only widgets that take the focus
         for part in self._parts:
             stops: list[QWidget] = [part.button if isinstance(part, ConditionRow) else part]
             if editor.slot in self.rows and part is self.rows[editor.slot]:
@@ -145,6 +147,7 @@ class ConditionsField(QWidget):
                 if stop.focusPolicy() != Qt.FocusPolicy.NoFocus:
                     QWidget.setTabOrder(last, stop)
                     last = stop
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
 
     def _show_faults(self) -> None:
         diagram, bad = self._document.diagram, theme.current().bad

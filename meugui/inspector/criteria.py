@@ -72,6 +72,10 @@ class CriteriaPanel(Panel):
 
     def refresh(self) -> None:
         self.model.refresh()
+        for column in map(list(COLUMNS).index, NUMBERS):
+            cells = (self.model.index(row, column) for row in range(self.model.rowCount()))
+            needed = self.view.width_for(f"… = {cell.data()}" for cell in cells)
+            self.view.setColumnWidth(column, max(self.view.columnWidth(column), needed))
         self._describe()
 
     def _describe(self) -> None:

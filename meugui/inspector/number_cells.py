@@ -8,10 +8,11 @@ from meugui import theme
 from meugui.document.document import Document
 from meugui.inspector.parameter_model import FORMULA_ROLE
 from meugui.inspector.rows import Index
+from meugui.tables.eliding import elided
 from meugui.tables.entry import Entry
 from meugui.widgets.looks import RIGHT
 
-_PADDING = 8
+_PADDING, _ICON = 8, 22
 _EDITOR_WIDTH = 300
 
 
@@ -39,7 +40,10 @@ class NumberCells(QStyledItemDelegate):
         """A fault keeps its colour while the cell is selected."""
         super().initStyleOption(option, index)
         option.palette.setBrush(QPalette.ColorRole.HighlightedText, option.palette.text())
-        option.textElideMode = Qt.TextElideMode.ElideRight
+        option.textElideMode = cut = Qt.TextElideMode.ElideRight
+        room = option.rect.width() - 2 * _PADDING - _ICON * (not option.icon.isNull())
+        if room > 0:  # else Qt asks for the full size
+            option.text = elided(option.text, option.fontMetrics, cut, room)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         super().paint(painter, option, index)
@@ -47,7 +51,7 @@ class NumberCells(QStyledItemDelegate):
             metrics = option.fontMetrics
             box = option.rect.adjusted(4, 0, -_PADDING - metrics.horizontalAdvance(index.data()), 0)
             room = box.width() - metrics.horizontalAdvance(" = ")
-            text = metrics.elidedText(" ".join(formula.split()), Qt.TextElideMode.ElideRight, room)
+            text = elided(" ".join(formula.split()), metrics, Qt.TextElideMode.ElideRight, room)
             painter.save()
             painter.setPen(QColor(theme.current().muted))
             painter.drawText(box, RIGHT, f"{text} = ")

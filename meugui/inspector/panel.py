@@ -19,7 +19,7 @@ from engine.model import cell_edits, edits
 from engine.model.definitions import NoisyMax, Table
 from engine.model.node_types import NodeType
 from meugui.definitions import typed_numbers
-from meugui.definitions.fields import ChoiceField, LineField, NoteField, NumberField
+from meugui.definitions.fields import ChoiceField, LineField, NoteField, NumberField, name_field
 from meugui.document.document import Document
 from meugui.inspector.conditions import ConditionsField, label_width
 from meugui.inspector.evidence import EvidenceField
@@ -100,6 +100,8 @@ class Inspector(Panel):
         ):
             field.setToolTip(tip)
             self._form.addRow(label, field)
+            if isinstance(field, NumberField):
+                name_field(field, str(label))
         self._form.addRow("", self.deterministic)
         self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         self._form.labelForField(self.title).setMinimumWidth(label_width(self))
@@ -116,6 +118,7 @@ class Inspector(Panel):
         rows.addWidget(self.note, 1)
         self._scroll = scroll = QScrollArea(widgetResizable=True)
         scroll.setWidget(page)
+        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroll.setFrameShape(QFrame.Shape.NoFrame)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         vbox(self).addWidget(scroll)
@@ -183,8 +186,12 @@ class Inspector(Panel):
         self.title.setPlaceholderText("Same as the name")
         self.weight.show_number(node.weight, diagram, afresh)
         self.deterministic.setChecked(node.deterministic)
-        for label in (self._finding_label, self._value_label):
+        for label, field in (
+            (self._finding_label, self.evidence),
+            (self._value_label, self.observed),
+        ):
             label.setText("Fixed to" if node.kind is Kind.DECISION else "Evidence")
+            name_field(field, label.text())
         self.observed.setPlaceholderText(value_prompt(diagram, node))
         self.criterion.clear()
         for each in diagram.criteria:

@@ -23,7 +23,6 @@ _WIDTHS = {
     "group": (90, 90, 180),
     "note": (50, 60, 200),
 }
-_PADDING = 20
 _Flag = QItemSelectionModel.SelectionFlag
 
 
@@ -86,17 +85,16 @@ class ParametersView(RowsView):
         self._measure()
 
     def _measure(self) -> None:
-        """Not through Qt's cells: each call into Qt would hand the turn to a busy worker."""
         rows = self._model.rows
         for field in FIELDS:
             plain = [shown(row, field) for row in rows]
             least, usual, most = _WIDTHS[field]
             if field in NUMBERS:  # a formula may be cut short, but never its value
                 formulas = [formula_of(getattr(row, field, None)) for row in rows]
-                least = max(least, self._width(plain))
+                least = max(least, self.width_for(plain))
                 plain = [f"{f} = {text}" for f, text in zip(formulas, plain, strict=True) if f]
                 least += 24 * bool(plain)
-            self._wanted[field] = least, max(least, usual, min(most, self._width(plain)))
+            self._wanted[field] = least, max(least, usual, min(most, self.width_for(plain)))
         self._fit()
 
     def hide_fields(self, *fields: str) -> None:
@@ -110,10 +108,6 @@ class ParametersView(RowsView):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._fit()
-
-    def _width(self, texts: list[str]) -> int:
-        longest = sorted(texts, key=len)[-4:]
-        return max(map(self.fontMetrics().horizontalAdvance, longest), default=0) + _PADDING
 
     def _keep_width(self, column: int) -> None:
         header = self.horizontalHeader()

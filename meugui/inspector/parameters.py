@@ -6,7 +6,7 @@ from functools import partial, reduce
 from itertools import count
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QHeaderView, QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 from engine import Diagram, EngineError, Parameter, Problem, Series
 from engine.expressions import written
@@ -24,8 +24,7 @@ from meugui.inspector.parameter_model import (
 )
 from meugui.inspector.parameter_paste import FIELDS, NUMBERS, pasted_parameters
 from meugui.inspector.parameter_view import ParametersView
-from meugui.inspector.rows import RowsView
-from meugui.inspector.series_model import SeriesModel
+from meugui.inspector.series_model import SeriesModel, SeriesView
 from meugui.inspector.series_paste import is_series, pasted_columns, pasted_rows
 from meugui.inspector.uncertainty_pane import UncertaintyPane
 from meugui.tables.message import MessageLine, Status, reading_remedies
@@ -39,7 +38,7 @@ _INTRODUCTION = (
     "Name a number or a formula here, then type its name in any table. "
     "Sensitivity analysis moves it from Low to High."
 )
-_SERIES_WIDTH, _UNCERTAINTY_WIDTH = 230, 530
+_UNCERTAINTY_WIDTH = 530
 _CORRELATING = "Select two or more parameters, with Ctrl or Shift, to correlate them."
 _MOST_USERS = 8
 _DISTRIBUTION = FIELDS.index("distribution")
@@ -51,7 +50,7 @@ class ParametersPanel(Panel):
         self._document = document
         self.model, self.series = ParameterModel(document, self), SeriesModel(document, self)
         self.view = ParametersView(self.model)
-        self.series_view = RowsView("Rows of the series", self.series)
+        self.series_view = SeriesView(self.series)
         self.message = MessageLine()
         self._series_pane = QWidget()
         self.uncertainty = UncertaintyPane(document)
@@ -93,8 +92,6 @@ class ParametersPanel(Panel):
         self.refresh()
 
     def _arrange(self) -> None:
-        self.series_view.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self._series_pane.setFixedWidth(_SERIES_WIDTH)
         pane = hbox(self._series_pane, margins=(6, 0, 0, 0))
         pane.addWidget(self.series_view)
         bar, tables = hbox(margins=(6, 3, 6, 3)), hbox(spacing=0)

@@ -10,7 +10,7 @@ from engine.model import time_edits
 from engine.model.time import WEIGHTS, Time, weights_formula
 from meugui.canvas.frame import typed_periods
 from meugui.definitions import typed_numbers
-from meugui.definitions.fields import ChoiceField, LineField, NumberField
+from meugui.definitions.fields import ChoiceField, LineField, NumberField, name_field
 from meugui.inspector.conditions import label_width
 from meugui.tables.completion import clock_words
 from meugui.tables.entry import decimal_mark
@@ -65,6 +65,7 @@ class PeriodsField(QWidget):
         ):
             field.setToolTip(tip)
             form.addRow(label, field)
+            name_field(field, label)
             form.labelForField(field).setMinimumWidth(label_width(self))
         rows = vbox(self, spacing=7)
         rows.addWidget(self._heading)

@@ -1,6 +1,7 @@
 """What the tables of parameters, criteria and a series' rows have in common."""
 
-from collections.abc import Callable
+import heapq
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from PySide6.QtCore import (
@@ -20,6 +21,8 @@ from meugui.widgets.controls import ENTER_KEYS
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
+_PADDING = 20
+_Move = QTableView.CursorAction
 
 
 class RowsModel(QAbstractTableModel):
@@ -62,14 +65,27 @@ class RowsView(QTableView):
         self.setModel(model)
         self.setFrameShape(QTableView.Shape.NoFrame)
         self.setWordWrap(False)
+        self.setTabKeyNavigation(False)  # so that the buttons and forms of a row can be reached
         self.setStyleSheet("QTableView::item { padding: 0 5px; }")
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
         self.horizontalHeader().setHighlightSections(False)
 
+    def width_for(self, texts: Iterable[str]) -> int:
+        """Not through Qt's cells: each call into Qt would hand the turn to a busy worker."""
+        longest = heapq.nlargest(4, texts, key=len)
+        return max(map(self.fontMetrics().horizontalAdvance, longest), default=0) + _PADDING
+
     def selected_rows(self) -> list[int]:
         spans = self.selectionModel().selection().toList()
         return sorted({row for span in spans for row in range(span.top(), span.bottom() + 1)})
+
+    def moveCursor(self, action: _Move, modifiers: Qt.KeyboardModifier) -> QModelIndex:
+        """Tab ends the typing in the last cell, where Qt would go round to the first."""
+        old, new = self.currentIndex(), super().moveCursor(action, modifiers)
+        before, after = ((each.row(), each.column()) for each in (old, new))
+        wraps = {_Move.MoveNext: after < before, _Move.MovePrevious: after > before}
+        return QModelIndex() if old.isValid() and wraps.get(action) else new
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:

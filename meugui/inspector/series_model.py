@@ -11,12 +11,14 @@ from PySide6.QtGui import QColor
 from engine import Diagram, ModelError, Series
 from engine.model import parameter_edits
 from meugui import theme
-from meugui.inspector.rows import Index, Role, RowsModel
+from meugui.inspector.rows import Index, Role, RowsModel, RowsView
 from meugui.tables import numbers
 from meugui.tables.entry import decimal_mark
 from meugui.widgets.looks import RIGHT
 
 _HEADINGS = ("Key", "Value")
+_SAMPLES = 100
+_LEAST_WIDTH = 100
 
 
 class SeriesModel(RowsModel):
@@ -38,6 +40,12 @@ class SeriesModel(RowsModel):
             self.beginResetModel()
             self.series = series
             self.endResetModel()
+
+    def samples(self, column: int) -> list[str]:
+        """Texts that include about the longest: the extremes, and rows from all along."""
+        own = (self.series.keys, self.series.values)[column] if self.series else (0.0,)
+        some = min(own), max(own), min(own, key=abs), *own[:: 1 + len(own) // _SAMPLES]
+        return [_shown(number, column, decimal_mark()) for number in some]
 
     def rowCount(self, parent: Index | None = None) -> int:
         return 0 if self.series is None else len(self.series.keys) + 1
@@ -64,10 +72,9 @@ class SeriesModel(RowsModel):
             return QColor(theme.current().muted)
         if role == Role.DisplayRole and number is None:
             return None if index.column() else "New key…"
-        if role == Role.DisplayRole and number is not None and index.column():
-            return numbers.shown(number, mark)
-        # Keys are often years, which take no separator.
-        return numbers.editable(number, mark) if role in (Role.DisplayRole, Role.EditRole) else None
+        if role == Role.DisplayRole and number is not None:
+            return _shown(number, index.column(), mark)
+        return numbers.editable(number, mark) if role == Role.EditRole else None
 
     def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
         series, row, column, text = self.series, index.row(), index.column(), str(value).strip()
@@ -98,6 +105,27 @@ class SeriesModel(RowsModel):
         if self.series is None or not 0 <= index.row() < len(self.series.keys):
             return None
         return (self.series.keys, self.series.values)[index.column()][index.row()]
+
+
+class SeriesView(RowsView):
+    """As wide as its numbers need."""
+
+    def __init__(self, model: SeriesModel) -> None:
+        super().__init__("Rows of the series", model)
+        self._series = model
+        self.horizontalHeader().setStretchLastSection(True)
+        model.modelReset.connect(self._fit)
+        model.dataChanged.connect(self._fit)
+
+    def _fit(self) -> None:
+        keys, values = (max(_LEAST_WIDTH, self.width_for(self._series.samples(c))) for c in (0, 1))
+        self.setColumnWidth(0, keys)
+        self.setFixedWidth(keys + values + self.verticalScrollBar().sizeHint().width())
+
+
+def _shown(number: float, column: int, mark: str) -> str:
+    """Keys are often years, which take no separator."""
+    return numbers.shown(number, mark) if column else numbers.editable(number, mark)
 
 
 def _with_rows(diagram: Diagram, series: Series, rows: Collection[tuple[float, float]]) -> Diagram:

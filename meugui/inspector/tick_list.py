@@ -36,6 +36,7 @@ class TickList(QWidget):
         self.joiner = ChoiceField()
         self.joiner.addItems(["All of the ticked nodes must match", "Any one of them is enough"])
         self.joiner.setAccessibleName("How the ticked nodes combine")
+        self.search.setAccessibleName("Find a node")
         tree.setAccessibleName("States in which the condition holds")
         tree.setHeaderHidden(True)
         tree.setRootIsDecorated(False)
@@ -48,7 +49,6 @@ class TickList(QWidget):
         column = vbox(self, spacing=5)
         for widget in (self.search, tree, self.joiner):
             column.addWidget(widget)
-        self.setFocusProxy(tree)
         self.search.textChanged.connect(self._fill)
         tree.itemChanged.connect(self._toggle)
         self.joiner.activated.connect(self._join)

@@ -20,6 +20,7 @@ PADDING = 9
 ADD_STATE = "+ Add"
 MATRIX_CORNER = "From ╲ To"
 _COUNTED = 16  # situations whose counts are measured
+_LONGEST_AMOUNT = 30  # characters
 _SAMPLE = 200  # labels that are measured to size a column
 
 
@@ -109,7 +110,7 @@ class Geometry:
         self.name_index = -1 - self.numbered  # the situation index of the states' names
         row = metrics.height() + 6
         node, tail = table.node, not table.is_utility
-        own = self._width(node.states or ("Utility",), 60, 220)
+        own = node.states or ("Utility",)
         cell = self._width(self._widest_numbers(), 68 if table.is_matrix else 76, 200)
         if table.inputs or table.node.repeats:
             cell = max(cell, self._width(self._formulas_on_show(), 0, 240))
@@ -124,13 +125,14 @@ class Geometry:
             self.situations = Track([row] * (1 + self.numbered), row, table.situations)
             self.states = Track(
                 widths,
-                max(cell, min(own, 96 if table.is_matrix else 150), number * self.numbered),
+                max(self._width(own, cell, 96 if table.is_matrix else 150), number * self.numbered),
                 table.width,
                 sums,
             )
         else:
             self.bands = self._folded(max(3, size.height() // row - min(table.width, 3) - tail))
-            names = max(own, self._width([level.label for level in table.levels], 104, 220))
+            names = self._width([level.label for level in table.levels], 104, 220)
+            names = self._width(own, names, 220)
             for level in table.levels:
                 most = 330 if table.noisy and level is table.levels[0] else 150
                 cell = max(cell, self._width(_headings(level), 0, most) // level.ends[0])
@@ -195,10 +197,9 @@ class Geometry:
             return []
         sample = table.in_period.ravel()[:: max(1, table.values.size // _SAMPLE)].tolist()
         tiniest = float(table.in_period.min(initial=1, where=table.in_period > 0))
-        return [
-            table.shown(value)
-            for value in (-table.largest * (not table.is_matrix), tiniest, *set(sample[:_SAMPLE]))
-        ]
+        largest = np.abs(table.in_period).max(initial=0, where=np.isfinite(table.in_period))
+        extremes = -float(largest) * (not table.is_matrix), tiniest
+        return [table.shown(value) for value in (*extremes, *set(sample[:_SAMPLE]))]
 
     def _formulas_on_show(self) -> list[str]:
         unknown = self.table.varying[:_SAMPLE] & np.isnan(self.table.in_period[:_SAMPLE])
@@ -206,9 +207,12 @@ class Geometry:
         return [self.table.varying_text(*cell) for cell in islice(cells, _SAMPLE)]
 
     def _width(self, labels: list[str] | tuple[str, ...], least: int, most: int) -> int:
-        longest = sorted(labels[: 5 * _SAMPLE], key=len)[-8:]
-        widest = max(map(self._metrics.horizontalAdvance, longest), default=0)
-        return max(least, min(most, widest + 2 * PADDING + 6))
+        """A number gets all the room that it needs."""
+        for label in sorted(labels[: 5 * _SAMPLE], key=len)[-8:]:
+            wanted = self._metrics.horizontalAdvance(label) + 2 * PADDING + 6
+            is_amount = wanted > most and len(label) <= _LONGEST_AMOUNT and numbers.readings(label)
+            least = max(least, wanted if is_amount else min(most, wanted))
+        return least
 
 
 def _headings(level: Level) -> list[str]:

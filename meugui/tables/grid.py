@@ -7,7 +7,7 @@ from PySide6.QtGui import QAction, QInputMethodEvent, QKeyEvent, QKeySequence, Q
 from PySide6.QtWidgets import QApplication, QWidget
 
 from engine.model.scope import nameable
-from meugui.tables import numbers, selection
+from meugui.tables import numbers, selection, spoken
 from meugui.tables.completion import clock_words
 from meugui.tables.entry import Entry
 from meugui.tables.geometry import Cell, Geometry
@@ -23,6 +23,7 @@ _ARROWS: dict[int, tuple[int, int]] = {
 }
 _JUMPS = (Key.Key_Home, Key.Key_End, Key.Key_PageUp, Key.Key_PageDown)
 _TABS = (Key.Key_Tab, Key.Key_Backtab)
+_CONTROL = Modifier.ControlModifier | Modifier.MetaModifier  # on a Mac, Qt calls that key Meta
 _FAR = 2**31
 
 
@@ -41,13 +42,13 @@ class Grid(TableView):
         self.editor.left.connect(self.finish_editing)
         self.editor.escaped.connect(self.cancel_editing)
         self.editor.textChanged.connect(self._place_editor)
-        self.activated.connect(self.edit)
+        self.opened.connect(self.open_cell)
 
     def claim_shortcuts(self, actions: Iterable[QAction]) -> None:
         """While the table has the focus, these come before the window's own shortcuts."""
         self._shortcuts = list(actions)
 
-    def edit(self, text: str | None = None) -> None:
+    def open_cell(self, text: str | None = None) -> None:
         """Open the cursor's cell with its own text, or with what was just typed."""
         if (places := self.places) is None or self._editing:
             return
@@ -64,6 +65,7 @@ class Grid(TableView):
             nameable(table.diagram, table.node) if cell.situation >= 0 else (),
             clock_words(table.diagram, table.node) if cell.situation >= 0 else (),
         )
+        self.editor.setAccessibleName(spoken.cell_words(places, cell))
         self.editor.setText(self._original or "")
         self._place_editor()
         self.editor.show()
@@ -87,8 +89,10 @@ class Grid(TableView):
             if event.type() == QEvent.Type.ShortcutOverride and self._wants(event):
                 event.accept()
                 return True
-            # Tab walks through the cells, and leaves the table from the last.
-            if event.type() == QEvent.Type.KeyPress and event.key() in _TABS and self._step(event):
+            # Tab walks through the cells, and leaves from the last, or with Ctrl from any.
+            if event.type() == QEvent.Type.KeyPress and event.key() in _TABS:
+                if event.modifiers() & _CONTROL or not self._step(event):
+                    self.focusNextPrevChild(not _goes_back(event))
                 return True
         return super().event(event)
 
@@ -106,17 +110,17 @@ class Grid(TableView):
         elif key in _ARROWS or key in _JUMPS:
             self._move(places, event)
         elif key == Key.Key_F2 or (key == Key.Key_Space and _is_typing(event)):
-            self.edit()
+            self.open_cell()
         elif key == Key.Key_Escape:
             self.select(cursor)
         elif _is_typing(event):
-            self.edit(event.text())
+            self.open_cell(event.text())
         else:
             event.ignore()
 
     def inputMethodEvent(self, event: QInputMethodEvent) -> None:
         if event.commitString() or event.preeditString():
-            self.edit("")
+            self.open_cell("")
             if self._editing:
                 QApplication.sendEvent(self.editor, event)
 
@@ -162,9 +166,8 @@ class Grid(TableView):
         if self.places is None:
             return False
         start = start or self.selection.cursor
-        back = event.key() == Key.Key_Backtab or event.modifiers() & Modifier.ShiftModifier
         after = selection.after_tab if event.key() in _TABS else selection.after_enter
-        self.select(after(self.places, start, -1 if back else 1))
+        self.select(after(self.places, start, -1 if _goes_back(event) else 1))
         return self.selection.cursor != start
 
     def _editor_key(self, event: QKeyEvent) -> bool:
@@ -219,6 +222,10 @@ class _CellEntry(Entry):
 
     def take_key(self, event: QKeyEvent) -> bool:
         return self._grid_takes(event) or super().take_key(event)
+
+
+def _goes_back(event: QKeyEvent) -> bool:
+    return event.key() == Key.Key_Backtab or bool(event.modifiers() & Modifier.ShiftModifier)
 
 
 def _is_typing(event: QKeyEvent) -> bool:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QResizeEvent
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from meugui.tables import numbers
@@ -47,9 +47,12 @@ class MessageLine(QWidget):
             button.clicked.connect(lambda _=False, index=index: self._remedies[index]())
             row.addWidget(button)
         self.setMinimumHeight(self.fontMetrics().height() + 8)
+        self.text = ""
         self.say("")
 
     def say(self, text: str, bad: bool = False, remedies: Remedies | None = None) -> None:
+        if bad and text != self.text and self.isVisible():  # a screen reader's focus is elsewhere
+            QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, text))
         self.text, self._bad = text, bad
         role = "bad" if bad else "muted"
         if self.label.property("role") != role:

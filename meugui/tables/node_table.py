@@ -215,11 +215,6 @@ class NodeTable:
         return np.asarray(self.possible & (short | (self.sums > 1 + SUM_TOLERANCE)))
 
     @cached_property
-    def largest(self) -> float:
-        """The size of the largest number."""
-        return float(np.abs(self.values).max(initial=0, where=np.isfinite(self.values)))
-
-    @cached_property
     def longest_bar(self) -> float:
         """The size of the largest number that counts."""
         counts = np.isfinite(self.values) & self.possible[:, None]

@@ -138,8 +138,8 @@ class TableOperations(QObject):
                 lone[cell.situation] = column
             return after
 
-        done = self.change("Edit Count", edit)
-        self.grid.viewport().update()  # a lone count may leave the model as it was
+        if done := self.change("Edit Count", edit):
+            self.grid.show_sheet(self._table)  # a lone count may leave the model as it was
         return done
 
     def remedies(self, formula: str) -> Remedies:
@@ -173,7 +173,7 @@ class TableOperations(QObject):
 
     def multiply(self) -> None:
         self.grid.select_block(self._block)
-        self.grid.edit("* ")
+        self.grid.open_cell("* ")
 
     def uniform(self) -> None:
         self.change("Uniform", cell_edits.uniform, self._block.situations)
@@ -211,11 +211,11 @@ class TableOperations(QObject):
         name = state_edits.new_state_name(self._table.node)
         if self.change("Add State", _add_state, name, index):
             self.grid.select(Cell(self._places.name_index, index))
-            self.grid.edit()
+            self.grid.open_cell()
 
     def rename_state(self) -> None:
         self.grid.select(Cell(self._places.name_index, self.grid.selection.cursor.state))
-        self.grid.edit()
+        self.grid.open_cell()
 
     def remove_states(self) -> None:
         chosen = self.grid.selection.states

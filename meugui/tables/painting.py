@@ -14,6 +14,7 @@ from engine.model.scope import number_in
 from engine.model.validation import SUM_TOLERANCE
 from meugui import theme
 from meugui.tables import numbers, reasons
+from meugui.tables.eliding import elided
 from meugui.tables.geometry import ADD_STATE, MATRIX_CORNER, PADDING, Cell, Geometry, Track
 from meugui.tables.node_table import DOES_NOT_HAPPEN
 from meugui.tables.selection import Selection
@@ -217,6 +218,8 @@ class TablePainter:
                 used = table.possible[run.start : run.stop].any()
                 if geometry.transposed:
                     rect.setHeight(min(rect.height(), self._situations.size))
+                elif len(run) > 1:
+                    rect = self._sliding_out(rect, run, " · ".join(labels))
                 plain = (
                     "Value" if table.is_utility else "State" if table.is_picked else "Probability"
                 )
@@ -227,6 +230,14 @@ class TablePainter:
                     _LEFT if geometry.transposed else _CENTRE,
                 )
                 situation = run.stop
+
+    def _sliding_out(self, rect: QRect, run: range, text: str) -> QRect:
+        """A heading stays whole as its run scrolls out of view."""
+        track = self._situations
+        wanted = self._metrics.horizontalAdvance(text) + 2 * PADDING + 2
+        more = max(0, min(wanted, len(run) * track.size, track.window) - rect.width())
+        leaving = run.start * track.size < track.offset
+        return rect.adjusted(-more * leaving, 0, more * (not leaving), 0)
 
     def _sums(self) -> None:
         table = self._table
@@ -320,7 +331,7 @@ class TablePainter:
         text = " ".join(text.split()) if "\n" in text else text
         if len(text) * self._metrics.height() > rect.width():
             # The end of a label is often what tells it from its neighbours.
-            text = self._metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, rect.width())
+            text = elided(text, self._metrics, Qt.TextElideMode.ElideMiddle, rect.width())
         painter.setPen(colour)
         if bold:
             plain, font = painter.font(), QFont(painter.font())

@@ -1,7 +1,4 @@
-"""The table on screen: scrolling, selecting and dragging. It changes nothing itself.
-
-Qt's own table view has no nested headers, and asks about every cell of a selection.
-"""
+"""The table on screen: scrolling, selecting and dragging. It changes nothing itself."""
 
 from PySide6.QtCore import QEvent, QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import (
@@ -14,10 +11,11 @@ from PySide6.QtGui import (
     QResizeEvent,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFrame, QToolTip, QWidget
+from PySide6.QtWidgets import QApplication, QFrame, QToolTip, QWidget
 
 from engine.model.cell_edits import Block
 from meugui.tables import numbers, reasons, selection
+from meugui.tables.accessible import AccessibleTable
 from meugui.tables.geometry import Cell, Geometry, LoneCounts
 from meugui.tables.node_table import NodeTable
 from meugui.tables.painting import TablePainter
@@ -27,9 +25,9 @@ from meugui.text import tooltip
 _RADIO_REACH = 16  # how near its middle a click picks a state, in pixels
 
 
-class TableView(QAbstractScrollArea):
+class TableView(AccessibleTable):
     selection_changed = Signal()
-    activated = Signal()  # the cursor's cell was double-clicked, or clicked where that is enough
+    opened = Signal()  # the cursor's cell was double-clicked, or clicked where that is enough
     state_dropped = Signal(int, int)  # from, to
     parent_dropped = Signal(int, int)
 
@@ -48,14 +46,18 @@ class TableView(QAbstractScrollArea):
         self.lone_counts: LoneCounts | None = None  # None unless the cells show counts
         self._edge_scroll = QTimer(self, interval=40)
         self._edge_scroll.timeout.connect(self._drag)
+        self.cell_wanted.connect(self.select)
 
     def show_sheet(self, table: NodeTable | None, afresh: bool = False) -> None:
         """Show a table; unless ``afresh``, it is a new version of the one on show."""
         old = self.places
         if table is None:
             self.places = self._pressed = None
+            self.words.show(None)
             return
-        self.places = places = self._lay_out(table)
+        self.setAccessibleName(f"Table of {table.node.label}")
+        places = self._lay_out(table)
+        self.words.show(places)
         cursor, end = self.selection.cursor, self.selection.end
         if afresh or old is None:
             cursor = end = selection.first_cell(places)
@@ -96,7 +98,7 @@ class TableView(QAbstractScrollArea):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if self.places:
-            self.places = self._lay_out(self.places.table)
+            self._lay_out(self.places.table)
 
     def scrollContentsBy(self, dx: int, dy: int) -> None:
         if self.places:
@@ -113,6 +115,7 @@ class TableView(QAbstractScrollArea):
             super().wheelEvent(event)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
         self.viewport().update()
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
@@ -165,16 +168,17 @@ class TableView(QAbstractScrollArea):
         elif self.selection == Selection(pressed, pressed) and self._is_button(
             places, event.position().toPoint()
         ):
-            self.activated.emit()
+            self.opened.emit()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if self.places and self.places.cell_at(event.position().toPoint()) == self.selection.cursor:
-            self.activated.emit()
+            self.opened.emit()
         else:
             self.mousePressEvent(event)
 
     def _select(self, chosen: Selection) -> None:
         self.selection = chosen
+        self.mirror(chosen)
         self.viewport().update()
         self.selection_changed.emit()
 
@@ -189,7 +193,7 @@ class TableView(QAbstractScrollArea):
         places.across.extent, places.down.extent = self.viewport().width(), self.viewport().height()
         if self.places and _outline(self.places) != _outline(places):
             self._pressed = self._drop = None
-        self.places = places
+        self.places = self.words.places = places
         for bar, track in zip(bars, (places.across, places.down), strict=True):
             bar.setPageStep(track.window)
             bar.setSingleStep(track.size)
