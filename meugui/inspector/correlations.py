@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor, QResizeEvent
-from PySide6.QtWidgets import QApplication, QHeaderView, QWidget
+from PySide6.QtWidgets import QHeaderView, QWidget
 
 from engine import Diagram, EngineError
 from engine.model import parameter_edits
@@ -14,7 +14,7 @@ from meugui import theme
 from meugui.document.document import Document
 from meugui.inspector.correlation_paste import pasted_matrix
 from meugui.inspector.rows import Index, Role, RowsModel, RowsView
-from meugui.tables import numbers
+from meugui.tables import clipboard, numbers
 from meugui.tables.entry import decimal_mark
 from meugui.tables.message import Status, reading_remedies
 from meugui.tables.paste import is_one_cell
@@ -118,7 +118,7 @@ class CorrelationsView(RowsView):
         self.setColumnWidth(0, max(_NAME_WIDTH, room))
 
     def paste(self) -> None:
-        text, index = QApplication.clipboard().text(), self.currentIndex()
+        text, index = clipboard.text(), self.currentIndex()
         if is_one_cell(text) and index.flags() & Qt.ItemFlag.ItemIsEditable:
             self.matrix.setData(index, text)
         else:

@@ -6,7 +6,7 @@ from functools import partial, reduce
 from itertools import count
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QWidget
 
 from engine import Diagram, EngineError, Parameter, Problem, Series
 from engine.expressions import written
@@ -27,6 +27,7 @@ from meugui.inspector.parameter_view import ParametersView
 from meugui.inspector.series_model import SeriesModel, SeriesView
 from meugui.inspector.series_paste import is_series, pasted_columns, pasted_rows
 from meugui.inspector.uncertainty_pane import UncertaintyPane
+from meugui.tables import clipboard
 from meugui.tables.message import MessageLine, Status, reading_remedies
 from meugui.tables.paste import is_one_cell
 from meugui.widgets.controls import action_button
@@ -245,7 +246,7 @@ class ParametersPanel(Panel):
         self.series_view.setCurrentIndex(self.series.index(row, 1))
 
     def _paste(self) -> None:
-        text = QApplication.clipboard().text()
+        text = clipboard.text()
         view = self.series_view if self.series_view.hasFocus() else self.view
         index, correlations = view.currentIndex(), self.uncertainty.correlations
         takes_text = index.isValid() and index.flags() & Qt.ItemFlag.ItemIsEditable

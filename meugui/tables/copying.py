@@ -1,25 +1,23 @@
-"""A block of a table as text for the clipboard. Free of Qt."""
+"""A block of a table as rows for the clipboard. Free of Qt."""
 
 from collections import UserString
 
 import numpy as np
 
-from engine import spreadsheet
 from engine.arrays import Array
 from engine.model import cell_edits
 from engine.model.cell_edits import Block
-from engine.spreadsheet import Marks
 from meugui.tables.node_table import NodeTable
 from meugui.tables.placement import Target
 
 
-def as_text(
+def cells(
     table: NodeTable,
     target: Target,
     with_headers: bool = False,
     with_formulas: bool = False,
     as_counts: bool = False,
-) -> str:
+) -> list[list[object]]:
     """Numbers in full, as the block is shown. Only another table can make sense of formulas."""
     rows = table.values[target.block.slices].T.astype(object)
     for place, situation in enumerate(target.block.situations if as_counts else ()):
@@ -32,17 +30,16 @@ def as_text(
         rows[own] = np.fromiter(map(formulas.get, texts[own]), object)
     if with_headers:
         rows = _headed(table, target.block, rows)
-    return spreadsheet.to_tsv((rows.T if target.transposed else rows).tolist(), Marks(table.mark))
+    return list((rows.T if target.transposed else rows).tolist())
 
 
-def states(table: NodeTable, chosen: range) -> str:
+def states(table: NodeTable, chosen: range) -> list[list[object]]:
     """One state a line, each with its number if any has one."""
     node = table.node
     if node.state_values is None:
-        return spreadsheet.to_tsv([node.states[index]] for index in chosen)
+        return [[node.states[index]] for index in chosen]
     values = [np.nan if value is None else float(value) for value in node.state_values]
-    rows = ([node.states[index], values[index]] for index in chosen)
-    return spreadsheet.to_tsv(rows, Marks(table.mark))
+    return [[node.states[index], values[index]] for index in chosen]
 
 
 def _headed(table: NodeTable, block: Block, rows: Array) -> Array:
@@ -53,7 +50,7 @@ def _headed(table: NodeTable, block: Block, rows: Array) -> Array:
         top.append([parent.label, *np.array(parent.states, dtype=object)[indices]])
     names = [table.node.label] if table.is_utility else table.node.states
     body = [[names[state], *row] for state, row in zip(block.states, rows.tolist(), strict=True)]
-    cells = np.empty((len(top) + len(body), len(situations) + 1), dtype=object)
+    headed = np.empty((len(top) + len(body), len(situations) + 1), dtype=object)
     for index, row in enumerate(top + body):
-        cells[index] = np.fromiter(row, dtype=object)
-    return cells
+        headed[index] = np.fromiter(row, dtype=object)
+    return headed

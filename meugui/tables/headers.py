@@ -3,12 +3,14 @@
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from engine import ModelError, Node
 from engine.arrays import Ints
 from engine.model.node import NOT_APPLICABLE
+from meugui.tables import numbers
 from meugui.tables.node_table import DOES_NOT_HAPPEN
 
 ROWS, COLUMNS = 0, 1
@@ -47,7 +49,22 @@ class States:
 
     def find(self, label: str) -> int | None:
         exact = self._exact.get(label, self._exact.get(label.removeprefix("'")))
-        return self._loose.get(key(label)) if exact is None else exact
+        found = self._loose.get(key(label)) if exact is None else exact
+        return self._by_number(label) if found is None and self._numbers else found
+
+    @cached_property
+    def _numbers(self) -> dict[float, int | None]:
+        found: dict[float, int | None] = {}
+        for state, index in self._exact.items():
+            for number in list(numbers.readings(state).values())[:1]:  # with a point, if it can be
+                found[number] = None if number in found else index
+        return found
+
+    def _by_number(self, label: str) -> int | None:
+        """A spreadsheet writes the state 0.5 as 0,5 or 50%. But 3M is more likely an amount."""
+        meant = () if label[-1:].isalpha() else numbers.readings(label).values()
+        states = {self._numbers[number] for number in meant if number in self._numbers}
+        return states.pop() if len(states) == 1 else None
 
     def find_all(self, labels: Sequence[str]) -> Ints | None:
         """An empty label repeats the one before it, as the rest of a merged cell does."""

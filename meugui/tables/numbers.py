@@ -34,7 +34,7 @@ _DIGITS = {
 }
 _LOOKALIKES = str.maketrans("−–‒’", "---'", "\u200e\u200f\ufeff")
 _PLAIN = re.compile(r"[-+0-9.eE\n]*")
-_THREE_DECIMALS = re.compile(r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}")
+THREE_DECIMALS = re.compile(r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}")  # or thousands, in German
 
 
 class AmbiguousNumber(ModelError):
@@ -133,7 +133,7 @@ def pasted(texts: Sequence[str], mark: str | None, probabilities: bool) -> Float
     """A block's numbers, with NaN for "". Unless it is given, they settle the mark among them."""
     numbers = plain_numbers(texts)
     if numbers is not None and mark != ",":
-        settled = any("." in text and not _THREE_DECIMALS.fullmatch(text) for text in texts)
+        settled = any("." in text and not THREE_DECIMALS.fullmatch(text) for text in texts)
         if mark or probabilities or settled or not any("." in text for text in texts):
             return numbers
     found = {text: readings(text) for text in dict.fromkeys(texts) if text}

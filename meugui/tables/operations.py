@@ -32,6 +32,7 @@ from meugui.tables.node_table import NodeTable
 from meugui.tables.paste import NotProbabilities, Paste
 from meugui.tables.placement import Target
 from meugui.tables.skipping import AmbiguousColumns
+from meugui.widgets.spreadsheet_copy import as_text
 
 T = TypeVar("T")
 
@@ -257,20 +258,19 @@ class TableOperations(QObject):
             return False
         target = Target(block, self._places.transposed)
         if of_states:
-            text = copying.states(table, block.states)
-            clipboard.put(text, Paste(text, table.mark))
+            clipboard.put(copying.states(table, block.states), Paste("", table.mark))
             return True
-        text = own = copying.as_text(table, target, with_headers, as_counts=self._places.counting)
+        rows, own = copying.cells(table, target, with_headers, as_counts=self._places.counting), ""
         if table.node.cell_formulas is not None:
-            own = copying.as_text(table, target, with_headers, with_formulas=True)
+            own = as_text(copying.cells(table, target, with_headers, with_formulas=True))
         source = None if with_headers else Source.of(table, target)
-        clipboard.put(text, Paste(own, table.mark, source=source))
+        clipboard.put(rows, Paste(own, table.mark, source=source))
         return True
 
     def paste(self, as_states: bool = False) -> None:
         if as_states:
             self.grid.select(Cell(self._places.name_index, 0))
-        pasted = clipboard.take()
+        pasted = clipboard.take(self.grid.selection.cursor.situation == self._places.name_index)
         is_own = pasted.mark is not None  # probabilities or formulas, from one of our tables
         self._paste(replace(pasted, as_counts=self._places.counting and not is_own))
 

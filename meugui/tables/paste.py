@@ -43,7 +43,7 @@ class Paste:
 
 
 def is_one_cell(text: str) -> bool:
-    return not {"\t", "\n"} & set(text.strip())
+    return not {"\t", "\r", "\n"} & set(text.strip())
 
 
 def split(text: str, delimiter: str = "", ragged: bool = False) -> Array:
@@ -130,7 +130,7 @@ def paste_states(table: NodeTable, paste: Paste, first: int) -> Diagram:
     Several names pasted on the first state become the whole list.
     """
     text, node = paste.text, table.node
-    if not re.search(r"[\t\r\n]", text.strip()):  # a list on one line: low, medium, high
+    if is_one_cell(text) and table.mark not in numbers.readings(text):  # low, medium, high
         text = re.sub(r";|,(?![0-9]{3}\b)", "\t", text)
     cells = split(text, "\t")
     if not (cells.shape[1] == 2 and all(map(is_value, cells[:, 1])) and len(cells) > 1):

@@ -6,6 +6,7 @@ import pytest
 from engine import Diagram, EngineError, ModelError, chance, edits, state_edits, utility
 from engine.model import cell_edits
 from engine.model.cell_edits import Block
+from engine.spreadsheet import Marks, to_tsv
 from meugui.tables import copying, paste
 from meugui.tables.node_table import NodeTable
 from meugui.tables.paste import Paste
@@ -132,7 +133,9 @@ def test_what_is_copied_with_headers_pastes_back_in_any_order(seed):
     table = table / table.sum(-1, keepdims=True) if node.states else table * 100 - 50
     diagram = edits.update(diagram, "X", table=table)
     table = NodeTable(diagram, "X", rng.choice(".,"))
-    text = copying.as_text(table, Target(table.whole, rng.random() < 0.5), True)
+    text = to_tsv(
+        copying.cells(table, Target(table.whole, rng.random() < 0.5), True), Marks(table.mark)
+    )
     diagram = edits.reorder_parents(diagram, "X", rng.sample(names, len(names)))
     for each in diagram:
         if each.states:
@@ -144,7 +147,7 @@ def test_what_is_copied_with_headers_pastes_back_in_any_order(seed):
 def test_copied_text_is_never_a_formula_but_numbers_stay_numbers():
     diagram = Diagram.of(chance("=P", ["=1+1", "@x"]), utility("U", [-1.5, 2], ["=P"]))
     table = NodeTable(diagram, "U", ",")
-    text = copying.as_text(table, Target(table.whole), with_headers=True)
+    text = to_tsv(copying.cells(table, Target(table.whole), with_headers=True), Marks(","))
     assert text.splitlines() == ["'=P\t'=1+1\t'@x", "U\t-1,5\t2"]
 
 
