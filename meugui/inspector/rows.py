@@ -80,7 +80,9 @@ class RowsView(QTableView):
         spans = self.selectionModel().selection().toList()
         return sorted({row for span in spans for row in range(span.top(), span.bottom() + 1)})
 
-    def moveCursor(self, action: _Move, modifiers: Qt.KeyboardModifier) -> QModelIndex:
+    def moveCursor(
+        self, action: QTableView.CursorAction, modifiers: Qt.KeyboardModifier
+    ) -> QModelIndex:
         """Tab ends the typing in the last cell, where Qt would go round to the first."""
         old, new = self.currentIndex(), super().moveCursor(action, modifiers)
         before, after = ((each.row(), each.column()) for each in (old, new))

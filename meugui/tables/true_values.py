@@ -22,7 +22,7 @@ _AMOUNT_FORMAT = re.compile(r"[^:]*(?:[#?0]|General|Standard)[^:]*|")  # no date
 
 def with_true_values(text: str, markup: str) -> str:
     """The text as it is, unless the two agree on what is shown."""
-    waiting = deque(
+    waiting: deque[tuple[list[str], str, str]] = deque(
         (words, value.replace(",", "."), code)
         for value, code, inner in _NUMBER_CELL.findall(markup)
         if (words := html.unescape(_TAG.sub("", inner)).split()) and not _ERROR.match(words[0])
