@@ -7,13 +7,12 @@ from PySide6.QtCore import (
     Qt,
 )
 from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QApplication, QFrame, QTableView, QWidget
+from PySide6.QtWidgets import QFrame, QTableView, QWidget
 
 from engine.narration.sheets import Number, ResultSheet
-from engine.spreadsheet import to_tsv
 from meugui.text import tooltip
 from meugui.widgets.looks import LEFT, RIGHT
-from meugui.widgets.regional import system_marks
+from meugui.widgets.spreadsheet_copy import copy_records
 
 Index = QModelIndex | QPersistentModelIndex
 _WIDEST_COLUMN = 200
@@ -21,7 +20,7 @@ _WIDEST_COLUMN = 200
 
 def copy_rows(sheet: ResultSheet, rows: list[int]) -> None:
     """To the clipboard, under their header, with numbers as the user's spreadsheet reads them."""
-    QApplication.clipboard().setText(to_tsv(sheet.records(rows), system_marks()))
+    copy_records(sheet.records(rows))
 
 
 class ResultSheetView(QTableView):

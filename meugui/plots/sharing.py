@@ -14,11 +14,12 @@ from engine.narration.plotting import reading
 from engine.narration.plotting.layout import laid_out
 from engine.narration.plotting.picture import Picture
 from engine.narration.plotting.svg import svg
-from engine.spreadsheet import save_csv, to_csv, to_tsv
+from engine.spreadsheet import save_csv, to_csv
 from meugui import theme
 from meugui.plots import painting
 from meugui.widgets import dialogs
 from meugui.widgets.regional import system_marks
+from meugui.widgets.spreadsheet_copy import copy_records
 
 BUTTON = 24  # pixels that a chart keeps free in its top right corner
 
@@ -62,7 +63,7 @@ class ShareButton(QToolButton):
 
     def copy_data(self) -> None:
         records = reading.data(self._make(theme.LIGHT)).records()
-        QApplication.clipboard().setText(to_tsv(records, system_marks()))
+        copy_records(records)
 
     def save(self, path: Path) -> None:
         chart, buffer = self._make(theme.LIGHT), QBuffer()

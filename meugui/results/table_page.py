@@ -9,7 +9,6 @@ from PySide6.QtCore import (
 )
 from PySide6.QtGui import (
     QFontMetrics,
-    QGuiApplication,
     QKeyEvent,
     QKeySequence,
     QResizeEvent,
@@ -28,7 +27,6 @@ from engine.analysis import summary
 from engine.analysis.copies import copies_of, policy_label
 from engine.analysis.policy_table import PolicyTable
 from engine.model.total import total_of
-from engine.spreadsheet import to_tsv
 from engine.wording import counted
 from meugui import theme
 from meugui.results.chooser import DecisionChooser
@@ -37,7 +35,7 @@ from meugui.widgets.labels import paragraph, say
 from meugui.widgets.layouts import vbox
 from meugui.widgets.looks import scaled
 from meugui.widgets.refreshing import Preparer
-from meugui.widgets.regional import system_marks
+from meugui.widgets.spreadsheet_copy import copy_records
 
 _SHOWN = {"all": "All rows", "reachable": "Rows that arise", "likeliest": "Likeliest first"}
 _SHORT_TABLE = 64  # rows
@@ -68,8 +66,7 @@ class _View(QTableView):
                 QToolTip.showText(self.mapToGlobal(self.rect().center()), message, self)
             else:
                 rows = sorted({row for span in spans for row in span})
-                text = to_tsv(model.table.records(rows), system_marks())
-                QGuiApplication.clipboard().setText(text)
+                copy_records(list(model.table.records(rows)))
         else:
             super().keyPressEvent(event)
 

@@ -37,7 +37,7 @@ def for_spreadsheet(rows: Rows) -> QMimeData:
     return data
 
 
-def copy_rows(rows: Rows) -> None:
+def copy_records(rows: Rows) -> None:
     QApplication.clipboard().setMimeData(for_spreadsheet(rows))
 
 
