@@ -16,7 +16,7 @@ from meugui.canvas import export
 from meugui.report.typeface import PAGE_WIDTH, text_width
 from meugui.theme import LIGHT
 
-_FONT_SIZE = 11
+_FONT_SIZE = 10
 _SLACK = 1.04  # a reader's browser may have a wider font
 _MOST_LEGIBLE_NODES = 300
 
@@ -24,6 +24,7 @@ _MOST_LEGIBLE_NODES = 300
 @dataclass(frozen=True)
 class Figure:
     svg: str
+    width: float
     description: str
     note: str = ""
     inline: bool = True  # else a whole SVG file, whose styles must not leak into the page
@@ -34,7 +35,7 @@ def pictures(diagram: Diagram) -> Iterator[Figure]:
     drawn = placed(diagram, spread=False, sizes=figures.AS_DRAWN)
     if len(diagram) > _MOST_LEGIBLE_NODES or _overlaps(drawn):
         drawn = placed(diagram, sizes=figures.AS_DRAWN)
-    yield Figure(export.svg(drawn), "The influence diagram", inline=False)
+    yield Figure(export.svg(drawn), 500, "The influence diagram", inline=False)
 
 
 def _overlaps(diagram: Diagram) -> bool:
@@ -45,7 +46,7 @@ def _overlaps(diagram: Diagram) -> bool:
     return int(np.count_nonzero((apart**2).sum(axis=-1) < 0.9)) > len(diagram)
 
 
-def figure(chart: Chart, description: str, note: str = "") -> Figure:
+def figure(chart: Chart, description: str, note: str = "", width: float = PAGE_WIDTH) -> Figure:
     lettering = Lettering(_FONT_SIZE, lambda text: _SLACK * text_width(text, _FONT_SIZE))
-    drawn = laid_out(chart, LIGHT, lettering, PAGE_WIDTH)
-    return Figure(svg(drawn, "Inter", description), description, note)
+    drawn = laid_out(chart, LIGHT, lettering, width)
+    return Figure(svg(drawn, "Inter", description), width, description, note)

@@ -1,6 +1,6 @@
 """A report's blocks made ready for a page. The PDF and the web page are both set from these."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from engine import Monitor
@@ -17,6 +17,9 @@ from meugui.theme import LIGHT
 
 NAME_WIDTH = 135  # of the column in which a definition has its name
 
+_LINE = 110  # letters
+_GUTTER = 20
+_MOST_SERIES = 6  # in a chart of half the width
 _LARGEST_FACT = 21
 _FACT_PADDING = 28
 _FACT_NAME_SIZE = 10.5
@@ -38,7 +41,13 @@ class Tiles:
     size: float
 
 
-Piece = Words | Tiles | Grid | Figure | Definition
+@dataclass(frozen=True)
+class Pair:
+    headings: list[str]
+    figures: list[Figure]
+
+
+Piece = Words | Tiles | Pair | Grid | Figure | Definition
 
 
 @dataclass(frozen=True)
@@ -58,18 +67,48 @@ def document(study: Study, request: Request, monitor: Monitor) -> Document:
     return Document(prose(title), printable(request.author), prose(request.byline), sections)
 
 
-def pieces(blocks: Iterable[Block], monitor: Monitor) -> Iterator[Piece]:
-    inset = 0
-    for block in blocks:
+def pieces(blocks: Sequence[Block], monitor: Monitor) -> Iterator[Piece]:
+    inset = at = 0
+    while at < len(blocks):
         monitor.raise_if_stopped()
-        if isinstance(block, Definition):
+        if isinstance(blocks[at], Definition):
             inset = NAME_WIDTH
-        yield from _pieces(block, inset)
+        if pair := _pair(blocks[at : at + 5]):
+            yield pair
+            at += 2 + sum(map(bool, pair.headings))
+        else:
+            yield from _pieces(blocks[at], inset)
+            at += 1
+
+
+def _pair(ahead: Sequence[Block]) -> Pair | None:
+    """Two simple charts in a row go side by side, with their headings if they have nothing else."""
+    match ahead:
+        case [Drawing() as left, Drawing() as right, *_]:
+            headings = ["", ""]
+        case [
+            Text(one, "heading"),
+            Drawing() as left,
+            Text(two, "heading"),
+            Drawing() as right,
+            *rest,
+        ]:
+            if not all(isinstance(b, Text) and b.style in ("heading", "note") for b in rest):
+                return None
+            headings = [prose(one), prose(two)]
+        case _:
+            return None
+    both = [(each.chart(LIGHT), each.description, prose(each.note)) for each in (left, right)]
+    if any(chart.rows or chart.dots or len(chart.legend) > _MOST_SERIES for chart, *_ in both):
+        return None
+    return Pair(headings, [figure(*each, (PAGE_WIDTH - _GUTTER) / 2) for each in both])
 
 
 def _pieces(block: Block, inset: float) -> Iterator[Piece]:
     if isinstance(block, Text):
-        yield Words(prose(block.text), block.style, block.opens, inset)
+        # A paragraph can stand alone, and taking it along would leave much of a page empty.
+        opens = block.opens and not (block.style == "intro" and len(block.text) > _LINE)
+        yield Words(prose(block.text), block.style, opens, inset)
     elif isinstance(block, Table):
         yield from grids(block.sheet, PAGE_WIDTH, inset)
     elif isinstance(block, Drawing):

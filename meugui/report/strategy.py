@@ -43,6 +43,16 @@ def strategy(study: Study, full: bool) -> Iterator[Finding]:
     )
 
 
+def first_rules(study: Study, most: int) -> Iterator[Finding]:
+    """The start of the strategy, for a summary."""
+    diagram, solution = study.diagram, study.solution
+    found = list(_plan(study, most + 1) if solution.plan else _rules(diagram, solution, most + 1))
+    sheet = next(each.sheet for each in found if isinstance(each, Table))
+    yield Table(ResultSheet(sheet.headers, sheet.rows[:most]).without_blank_columns())
+    if len(sheet.rows) > most or any(isinstance(each, Text) for each in found):
+        yield Text("There is more under “The strategy”.", "note")
+
+
 def _rules(
     diagram: Diagram, solution: Solution, most: int
 ) -> Generator[Finding, None, list[RuleSet]]:

@@ -1,5 +1,6 @@
 """The first page of a report, which stands alone."""
 
+import re
 import textwrap
 from collections.abc import Iterator
 from functools import partial
@@ -22,13 +23,16 @@ from engine.narration.blocks import Drawing, Table, Text, paragraph
 from engine.narration.sheets import Number, ResultSheet
 from engine.narration.study import Study
 from engine.narration.uncertainty import sentences
+from engine.narration.uncertainty.review import Review
 from engine.wording import about, counted, listed
 from meugui.report.blocks import Block, Facts
+from meugui.report.strategy import first_rules
 
 _LONGEST_NOTE = 420  # letters
 _MOST_STRATEGIES = 6
 _MOST_PROFILES = 4
 _MOST_BARS = 5
+_MOST_RULES = 6
 _SAMPLED = " (sampled)"
 
 
@@ -44,6 +48,8 @@ def summary(study: Study) -> Iterator[Block]:
     yield Text(lead, "lead")
     if facts := list(_facts(study)):
         yield Facts(facts)
+    if not lacks_price(diagram) and "Follow a " in lead:  # too intricate for a sentence
+        yield from first_rules(study, _MOST_RULES)
     yield Text("How good the answer is", "heading")
     yield paragraph(*_assurance(study), style="plain")
     if solution.utilities:
@@ -117,7 +123,16 @@ def _assurance(study: Study) -> Iterator[str]:
     yield from answer.caveats(diagram, solution)
     yield from study.open_order.sentences if study.open_order else ()
     if review := study.results.get("uncertainty"):
-        yield from (sentences.lead(review), sentences.shortfall(review))
+        yield from (_spelled_out(sentences.lead(review), review), sentences.shortfall(review))
+
+
+def _spelled_out(text: str, review: Review) -> str:
+    """The draws number their strategies afresh, which beside the frontier's table would mislead."""
+    for each in review.study.strategies:
+        if each.description:
+            name, meaning = re.escape(each.name), re.escape(f" ({each.description})")
+            text = f"“{each.description}”".join(re.split(rf"\b{name}\b(?:{meaning})?", text))
+    return text
 
 
 def _trade_off(study: Study, found: Frontier) -> Iterator[Block]:

@@ -55,9 +55,11 @@
 #let cells(row, size) = {
   let own = row.cells
   if row.indent > 0 { own.at(0) = pad(left: row.indent * px, own.first()) }
+  // A last column of no width holds a row and its note on one page.
+  own.push(table.cell(rowspan: if row.note == "" { 1 } else { 2 }, inset: 0pt, none))
   if row.note == "" { return (..own, table.hline(stroke: hairline)) }
   let note = text(size - 0.5pt, colour.muted, row.note)
-  let under = table.cell(colspan: own.len(), align: left, inset: (left: 14pt, top: 1pt), note)
+  let under = table.cell(colspan: row.cells.len(), align: left, inset: (left: 14pt, top: 1pt), note)
   (..own, under, table.hline(stroke: hairline))
 }
 
@@ -69,33 +71,34 @@
     set table.cell(breakable: not it.rows_stay_whole)
     let header(name) = table.cell(align: bottom, text(colour.muted, weight: 600, name))
     table(
-      columns: it.widths.map(width => width * px),
+      columns: (..it.widths, 0).map(width => width * px),
       align: it.numeric.map(numeric => if numeric { right } else { left }),
       // Words need more room after numbers, which lean toward them.
       inset: it.numeric.enumerate().map(((x, numeric)) => if x == 0 and not numeric {
         (left: 0pt, right: 4 * px, y: 3.4pt)
       } else {
-        (left: if numeric { 0pt } else { 12 * px }, right: 2 * px, y: 3.4pt)
+        (left: if numeric { 8 * px } else { 12 * px }, right: 2 * px, y: 3.4pt)
       }),
       stroke: none,
-      table.header(..it.headers.map(header), table.hline(stroke: 0.6pt + colour.muted)),
+      table.header(..it.headers.map(header), none, table.hline(stroke: 0.6pt + colour.muted)),
       ..it.rows.map(row => cells(row, it.size * px)).flatten(),
     )
     for note in it.footnotes { block(above: 5pt, below: 0pt, small(note)) }
   },
 )
 
-// A diagram shrinks to fit the page. A chart was drawn to fit it.
 #let drawing(it) = block(width: 100%, above: 8pt, below: 8pt, breakable: false, {
-  let picture(..size) = image(bytes(it.svg), format: "svg", alt: it.description, ..size)
-  align(center, if it.inline { picture(width: report.width * px) } else {
-    context {
-      let (width, height) = measure(picture())
-      picture(width: width * calc.min(0.85, report.width * px / width, 610pt / height))
-    }
-  })
+  align(center, image(bytes(it.svg), format: "svg", alt: it.description, width: it.width * px))
   if it.note != "" { block(above: 4pt, par(small(it.note))) }
 })
+
+#let pair(it) = block(above: if it.headings.first() == "" { 8pt } else { 14pt }, breakable: false, grid(
+  columns: it.figures.map(each => each.width * px),
+  column-gutter: 1fr,
+  row-gutter: 7pt,
+  ..it.headings.filter(each => each != "").map(each => heading(level: 2, each)),
+  ..it.figures.map(each => grid.cell(align: bottom, drawing(each))),
+))
 
 #let definition(it, leads) = block(
   width: 100%, above: 7pt, below: 5pt, sticky: leads,
@@ -116,7 +119,7 @@
   if kind == "Definition" {
     definition(it, section.pieces.at(place + 1, default: (kind,)).first() != kind)
   } else {
-    (Words: words, Tiles: tiles, Grid: sheet, Figure: drawing).at(kind)(it)
+    (Words: words, Tiles: tiles, Grid: sheet, Figure: drawing, Pair: pair).at(kind)(it)
   }
 }
 
@@ -130,7 +133,8 @@
 ))).join(h(1.1em, weak: true) + sym.zws))
 
 // The summary is spaced out if it has the room, and set a little smaller rather than run over.
-#let on-one-page(content) = layout(room => {
+#let on-one-page(content, spared: 0pt) = layout(page => {
+  let room = (width: page.width, height: page.height - spared)
   let at(factor) = block(width: room.width / factor, content)
   let height = measure(at(1)).height
   if height + 110pt < room.height {
@@ -151,8 +155,9 @@
 } else if rest.len() == 1 {
   on-one-page(masthead + body(first) + v(8pt) + body(rest.pop()))
 } else {
-  let contents = block(width: 100%, above: 16pt, inset: (top: 8pt), stroke: (top: hairline), guide)
-  on-one-page(masthead + body(first) + contents)
+  let contents = block(width: 100%, inset: (top: 8pt), stroke: (top: hairline), guide)
+  place(bottom, float: true, clearance: 10pt, contents)
+  on-one-page(masthead + body(first), spared: 48pt)
   pagebreak(weak: true)
 }
 #for section in rest {
