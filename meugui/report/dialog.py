@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import pairwise
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import (
@@ -84,6 +85,8 @@ class ReportDialog(QDialog):
             box.setChecked(self._given.wants(name) or not any_wanted)
             box.toggled.connect(self._note_change)
             self._sections.addWidget(box)
+        for before, after in pairwise([self.full, *self.boxes.values()]):
+            self.setTabOrder(before, after)
         self._keep_one()
 
     def show_status(self, text: str, done: float | None = None) -> None:

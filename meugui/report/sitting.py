@@ -31,6 +31,7 @@ class Sitting(QObject):
         self._dialog, self._name = dialog, name
         self._study: Study | None = None
         self._path: Path | None = None  # that is being written, or waits for the analyses
+        self._saved, self._is_closed = "", False
         progress = self._progress = [0.0]  # written by a worker
         self._lister, self._analyser, self._setter, self._writer = (Worker(self) for _ in range(4))
         self._timer = QTimer(self, interval=100)
@@ -62,6 +63,7 @@ class Sitting(QObject):
     def _set_pages(self) -> None:
         if (study := self._study) is None:
             return
+        self._saved = self._saved * (not self._dialog.preview.pages)  # what is shown is not saved
         request, preview = self._dialog.request, self._dialog.preview
         density = preview.page_width * preview.devicePixelRatioF() / _PAGE_INCHES
 
@@ -80,7 +82,7 @@ class Sitting(QObject):
 
     def save(self, path: Path) -> None:
         """As soon as the analyses are done."""
-        self._path = path
+        self._path, self._saved = path, ""
         self._allow_saving(False)
         self._write()
 
@@ -98,20 +100,28 @@ class Sitting(QObject):
         self._writer.start(job)
 
     def _finish(self, path: Path) -> None:
-        self._path = None
+        self._saved = f"Saved {path.name}"
         self.written.emit(path)
-        self._dialog.accept()
+        self._after_saving()
 
     def _complain(self, error: EngineError) -> None:
+        parent = self._dialog.parentWidget() if self._is_closed else self._dialog
+        dialogs.complain(parent, "The report could not be written.", str(error))
+        self._after_saving()
+
+    def _after_saving(self) -> None:
         self._path = None
-        self._allow_saving(True)
-        self._set_pages()
-        dialogs.complain(self._dialog, "The report could not be written.", str(error))
+        self._allow_saving(self._study is not None)
+        if self._is_closed:
+            self._end()
+        elif not self._dialog.preview.pages:
+            self._set_pages()
 
     def _give_up(self, error: EngineError) -> None:
-        self._path = None
         self._allow_saving(False)
         self._explain(error)
+        if self._path:
+            self._complain(error)
 
     def _explain(self, error: EngineError) -> None:
         self._dialog.preview.show_message(f"There are no pages to show.\n\n{error}")
@@ -136,10 +146,14 @@ class Sitting(QObject):
             show("Setting the pages…")
         else:
             pages = len(self._dialog.preview.pages)
-            show(counted(pages, "page") if pages else "")
+            show(" · ".join(filter(None, [counted(pages, "page") * (pages > 0), self._saved])))
             self._timer.stop()
 
     def _end(self) -> None:
+        """A save that was asked for goes on after the dialog is closed."""
+        self._is_closed = True
+        if self._path:
+            return
         for worker in self.findChildren(Worker):
             worker.shutdown()
         self._dialog.deleteLater()

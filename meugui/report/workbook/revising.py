@@ -101,9 +101,9 @@ def _by_name(
         with _blaming(row[header]):
             edits.check_name(diagram, "", name)
     if headings:
-        notices.append(f"Passed over, since they have no numbers: {quoted_list(headings)}.")
+        notices.append(f"Passed over for lack of numbers: {quoted_list(headings)}.")
     if absent:
-        notices.append(f"Not in the workbook, and so kept as they were: {quoted_list(absent)}.")
+        notices.append(f"Not in the workbook, and so unchanged: {quoted_list(absent)}.")
     return groups
 
 

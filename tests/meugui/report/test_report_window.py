@@ -35,7 +35,8 @@ def test_the_dialog_previews_and_saves_what_is_chosen(qtbot, tmp_path):
     assert "could not be written" in shown[0]
     with answering(tmp_path / "oil.html"):
         QTest.mouseClick(dialog.buttons[".html"], Qt.MouseButton.LeftButton)
-    bench.wait(lambda: report.dialog is None)
+    dialog.reject()  # which must not cancel the save
+    bench.wait((tmp_path / "oil.html").exists)
     page = (tmp_path / "oil.html").read_text("utf-8")
     assert "That is worth 27.5" in page and "for Acme" in page and 'id="risk"' not in page
     bench.document.reset(examples.umbrella())
