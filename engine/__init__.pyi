@@ -44,6 +44,8 @@ from .lift.solution import Solution as Solution
 from .lowering import problems as problems
 from .lowering import same_problem as same_problem
 from .lowering import unroll as unroll
+from .means import means_by_period as means_by_period
+from .means import quantity_means as quantity_means
 from .model import arc_edits as arc_edits
 from .model import edits as edits
 from .model import parameter_edits as parameter_edits
@@ -78,8 +80,6 @@ from .order import OpenOrder as OpenOrder
 from .order import open_order as open_order
 from .pipeline import Solver as Solver
 from .pipeline import evaluate as evaluate
-from .pipeline import means_by_period as means_by_period
-from .pipeline import quantity_means as quantity_means
 from .pipeline import solve as solve
 from .probabilistic.results import Uncertainty as Uncertainty
 from .probabilistic.running import uncertainty as uncertainty

@@ -26,6 +26,11 @@ def aligned(table: Array, axes: Sequence[Hashable], onto: Sequence[Hashable]) ->
     return ordered[(*[slice(None) if axis in axes else None for axis in onto], ...)]
 
 
+def summed(groups: Ints, amounts: Floats, count: int = 0) -> Floats:
+    """The total of the amounts in each group, for at least ``count`` groups."""
+    return np.asarray(np.bincount(groups, amounts, count), np.float64)
+
+
 def varying(table: Array) -> tuple[list[int], Array]:
     """The axes along which a table changes, and the table over just those."""
     axes = [axis for axis in range(table.ndim) if (table != table.take([0], axis)).any()]

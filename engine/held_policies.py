@@ -24,7 +24,7 @@ from engine.model.diagram import Diagram
 from engine.model.policy import Policies, Policy
 from engine.model.time import PERIOD
 from engine.solvers.records import Ending, Guarantee
-from engine.solvers.run import Clock
+from engine.solvers.run import Clock, quiet_clock
 from engine.wording import quoted_list
 
 Candidate = tuple[int, ...]  # the option in each row of each held policy
@@ -63,13 +63,6 @@ def best_held_policies(
         if work <= _NODES_PER_SECOND * clock.time_limit:
             search.try_all()
     return search.answer(diagram, unrolled)
-
-
-def quiet_clock(clock: Clock, seconds: float) -> Clock:
-    """For a solve that shares the Stop, but whose sweeps are not the answer's."""
-    quiet = Clock(max(seconds, 0.05), clock.monitor)
-    quiet.watched = False
-    return quiet
 
 
 class _Search:

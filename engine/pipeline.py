@@ -4,23 +4,21 @@ import functools
 import math
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-
-from engine.arrays import Floats
 from engine.compiler.network import ImpossibleEvidence
+from engine.compiler.uncounted import Uncounted
 from engine.errors import Cancelled, ModelError, TooLarge
-from engine.held_policies import best_held_policies, open_held_decisions, quiet_clock
+from engine.held_policies import best_held_policies, open_held_decisions
 from engine.lift import naming
 from engine.lift.criteria import in_own_units
 from engine.lift.periods import rolled_up
 from engine.lift.plans import planned_policies
 from engine.lift.solution import Solution
+from engine.long_memory import planned_over_beliefs
 from engine.lowering import Lowered, lower, unroll
 from engine.lowering.criteria import measuring, with_gauges
 from engine.lowering.free_order import sequencing
-from engine.lowering.gauges import gauge_name, gauging_periods, gauging_quantities
 from engine.lowering.policies import nearest_strategy
 from engine.lowering.unrolling.policies import for_each_period
 from engine.lowering.unrolling.unrolled import Unrolled, in_period
@@ -33,10 +31,11 @@ from engine.model.policy import Policies
 from engine.options import Options
 from engine.order_search import best_fixed_order
 from engine.refinement.refine import refine
+from engine.request import Request
 from engine.screening import screen
 from engine.solvers.free_order import best_plan
 from engine.solvers.monitor import Monitor
-from engine.solvers.run import Clock
+from engine.solvers.run import Clock, quiet_clock
 from engine.solvers.solver import NetworkSolver, load_kernels
 
 _DEFAULTS = Options()
@@ -72,7 +71,7 @@ class Solver:
             clock = Clock(settings.time_limit, monitor)
             diagram = recalculate(diagram)
             measured, uncounted = measuring(diagram)
-            found = self._solve(measured, settings, clock, start, keep or {}, uncounted)
+            found = self._solve(measured, Request(settings, clock, start, keep or {}, uncounted))
             # Sampled gauges are noisy, so the strategy is then valued again.
             weighted = measured if found.marginals_exact or clock.stopped else diagram
             again = functools.partial(_value_again, options, clock, found.policies)
@@ -98,79 +97,77 @@ class Solver:
                 raise ModelError(f"There is no policy for “{name}”.")
         return self.solve(diagram, monitor=monitor, keep=policies, **options)
 
-    def _solve(
-        self,
-        diagram: Diagram,
-        options: Options,
-        clock: Clock,
-        start: Policies | None,
-        keep: Policies,
-        uncounted: frozenset[str] = frozenset(),
-    ) -> Solution:
-        """The ``uncounted`` utilities add nothing to the total, but get their expectations."""
+    def _solve(self, diagram: Diagram, request: Request) -> Solution:
         if diagram.repeats:
-            return self._solve_periods(diagram, options, clock, start, keep, uncounted)
+            return self._solve_periods(diagram, request)
+        options, clock, keep = request.options, request.clock, request.keep
         if is_continuous(diagram):
             diagram = with_remainders_spelt_out(recalculate(diagram))
-            return refine(self._solve, diagram, options, clock, start, keep)
+            return refine(self._solve_on_grid, diagram, options, clock, request.start, keep)
         lowered = self._lowered = lower(diagram, keep, self._lowered)
         try:
             notices = screen(lowered, functools.partial(_solve_aside, options, clock))
-            if lowered.precedence:
-                return self._solve_free_order(lowered, options, clock, keep, notices, uncounted)
-            return self._solve_lowered(lowered, options, clock, start, notices, uncounted)
+            solve = self._solve_free_order if lowered.precedence else self._solve_lowered
+            found = solve(lowered, request)
         except ImpossibleEvidence as error:
             raise lowered.reworded(error) from None
+        return replace(found, notices=notices + found.notices) if notices else found
 
-    def _solve_periods(
+    def _solve_on_grid(
         self,
         diagram: Diagram,
         options: Options,
         clock: Clock,
         start: Policies | None,
         keep: Policies,
-        uncounted: frozenset[str],
     ) -> Solution:
-        unrolled = self._unrolled = unroll(diagram, priced=True, last=self._unrolled)
-        copies = frozenset(n for run in unrolled.runs if run.owner in uncounted for n in run.names)
+        return self._solve(diagram, Request(options, clock, start, keep, tables_only=True))
 
-        def solve_within(limit: Clock, first: Policies | None, held: Policies) -> Solution:
+    def _solve_periods(self, diagram: Diagram, request: Request) -> Solution:
+        unrolled = self._unrolled = unroll(diagram, priced=True, last=self._unrolled)
+        runs = (run for run in unrolled.runs if run.owner in request.uncounted)
+        copies = frozenset(name for run in runs for name in run.names)
+        clock, start, keep = request.clock, request.start, request.keep
+        held = bool(open_held_decisions(unrolled, keep))
+
+        def solve_within(limit: Clock, first: Policies | None, kept: Policies) -> Solution:
             begun = first and for_each_period(unrolled, first, strict=False)
-            kept = for_each_period(unrolled, held)
-            return self._solve(unrolled.diagram, options, limit, begun, kept, copies)
+            own = Request(
+                request.options, limit, begun, for_each_period(unrolled, kept), copies, held
+            )
+            return self._solve(unrolled.diagram, own)
 
         with unrolled.in_drawn_names():
-            if open_held_decisions(unrolled, keep):
+            if held:
                 return best_held_policies(diagram, unrolled, solve_within, clock, start, keep)
             return rolled_up(unrolled, solve_within(clock, start, keep))
 
-    def _solve_lowered(
-        self,
-        lowered: Lowered,
-        options: Options,
-        clock: Clock,
-        start: Policies | None,
-        notices: tuple[str, ...],
-        uncounted: frozenset[str],
-    ) -> Solution:
-        first = None if start is None else functools.partial(nearest_strategy, lowered, start)
-        gauged = with_gauges(lowered, uncounted)
-        outcome = self._solver.solve(gauged.network, options, clock, first)
-        measures = gauged.expectations(outcome.valuation.beliefs.marginals)
-        return naming.solution(lowered, outcome, notices, clock.seconds, measures)
+    def _solve_lowered(self, lowered: Lowered, request: Request) -> Solution:
+        gauged = with_gauges(lowered, request.uncounted)
+        may_plan = not (request.tables_only or lowered.diagram.free_order)
+        if may_plan and self._solver.remembers_too_much(
+            gauged.network, request.options, request.clock
+        ):
+            aside = Solver()._solve_by_tables  # which leaves this one's plan as it is
+            if found := planned_over_beliefs(lowered, request, aside):
+                return found
+        return self._solve_by_tables(lowered, request, gauged)
 
-    def _solve_free_order(
-        self,
-        lowered: Lowered,
-        options: Options,
-        clock: Clock,
-        keep: Policies,
-        notices: tuple[str, ...],
-        uncounted: frozenset[str],
+    def _solve_by_tables(
+        self, lowered: Lowered, request: Request, gauged: Uncounted | None = None
     ) -> Solution:
+        start, clock = request.start, request.clock
+        first = None if start is None else functools.partial(nearest_strategy, lowered, start)
+        gauged = gauged or with_gauges(lowered, request.uncounted)
+        outcome = self._solver.solve(gauged.network, request.options, clock, first)
+        measures = gauged.expectations(outcome.valuation.beliefs.marginals)
+        return naming.solution(lowered, outcome, clock.seconds, measures)
+
+    def _solve_free_order(self, lowered: Lowered, request: Request) -> Solution:
         """Backward induction finds the plan, which is then valued like any other strategy."""
-        diagram = lowered.diagram
+        diagram, clock, keep = lowered.diagram, request.clock, request.keep
         stage = clock.share(_INDUCTION_SHARE, at_least=_SHORTEST_INDUCTION)
+        request = replace(request, start=None)
 
         def check() -> None:
             clock.stop.raise_if_stopped()
@@ -178,20 +175,19 @@ class Solver:
                 raise TooLarge("There was not enough time to try every order.")
 
         def solve_in(order: tuple[str, ...], seconds: float) -> Solution:
-            fixed, limits = lower(diagram, keep, order=order), replace(options, time_limit=seconds)
-            own = Clock(seconds, clock.monitor)
-            return self._solve_lowered(fixed, limits, own, None, notices, uncounted)
+            limits = replace(request.options, time_limit=seconds)
+            own = replace(request, options=limits, clock=Clock(seconds, clock.monitor))
+            return self._solve_by_tables(lower(diagram, keep, order=order), own)
 
         try:
-            best = best_plan(with_gauges(lowered, uncounted).scored, sequencing(lowered), check)
-            policies = planned_policies(lowered, best)
+            scored = with_gauges(lowered, request.uncounted).scored
+            policies = planned_policies(lowered, best_plan(scored, sequencing(lowered), check))
         except TooLarge as error:
             return best_fixed_order(lowered.precedence, solve_in, clock, str(error))
         held = set_findings(
             diagram, {name: keep[name].actions[0] for name in keep if diagram[name].is_free}
         )
-        planned = lower(held, policies)
-        solution = self._solve_lowered(planned, options, clock, None, notices, uncounted)
+        solution = self._solve_by_tables(lower(held, policies), request)
         plan = next(iter(policies.values())).plan  # with the values that the induction found
         whole = {n: policies.get(n) or replace(p, plan=plan) for n, p in solution.policies.items()}
         return replace(solution, policies=whole, method="elimination")
@@ -217,47 +213,6 @@ def unrolled_solution(diagram: Diagram, solution: Solution) -> tuple[Unrolled, S
     return unrolled, in_own_units(weighted, whole, lambda even: evaluate(even, whole.policies))
 
 
-class Means(NamedTuple):
-    values: dict[str, float]  # in the last period, for one that repeats
-    exact: bool
-
-
-def quantity_means(diagram: Diagram, solution: Solution, **arguments: Any) -> Means:
-    """Under a strategy, the expectation of each calculation and of each utility within another."""
-    if all(node.states or diagram.counts_in_total(node.name) for node in diagram):
-        return Means({}, True)
-    if diagram.repeats:
-        by_period, exact = means_by_period(diagram, solution, **arguments)
-        return Means({name: float(means[-1]) for name, means in by_period.items()}, exact)
-    if solution.approximation:
-        spreads = solution.approximation.spreads.items()
-        return Means({n: s.mean for n, s in spreads if not diagram.counts_in_total(n)}, False)
-    lowered = lower(diagram, solution.policies)
-    gauged = solve(gauging_quantities(lowered), **arguments)
-    values = {
-        name: math.fsum(gauged.utilities[gauge_name(name, term)] for term in range(len(terms)))
-        for name, terms in lowered.quantities.items()
-    }
-    return Means(values, gauged.marginals_exact)
-
-
-class PeriodMeans(NamedTuple):
-    values: dict[str, Floats]  # NaN before a node starts
-    exact: bool
-
-
-def means_by_period(diagram: Diagram, solution: Solution, **arguments: Any) -> PeriodMeans:
-    """``quantity_means`` in each period, for a diagram that repeats."""
-    gauged = evaluate(gauging_periods(diagram), solution.policies, **arguments)
-    assert gauged.trace is not None
-    values = {}
-    for node in (each for each in diagram if gauge_name(each.name) in gauged.utilities):
-        means = gauged.trace.utilities[gauge_name(node.name)]
-        values[node.name] = means.copy() if node.repeats else np.full_like(means, means.sum())
-        values[node.name][: node.starts] = math.nan
-    return PeriodMeans(values, gauged.marginals_exact and not gauged.approximation)
-
-
 def _value_again(
     options: dict[str, Any], clock: Clock, policies: Policies, diagram: Diagram
 ) -> Solution:
@@ -273,4 +228,4 @@ def _value_again(
 def _solve_aside(options: Options, clock: Clock, diagram: Diagram) -> Solution:
     """A solve within another, which shares its limits and its Stop but reports nothing."""
     limits = Options(time_limit=options.time_limit / 4, memory_limit=options.memory_limit)
-    return Solver()._solve(diagram, limits, quiet_clock(clock, limits.time_limit), None, {})
+    return Solver()._solve(diagram, Request(limits, quiet_clock(clock, limits.time_limit)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from engine.expressions.periods import previous
@@ -9,6 +10,7 @@ from engine.lift.solution import Solution
 from engine.lowering import unroll
 from engine.model.diagram import Diagram
 from engine.model.policy import Policy
+from engine.model.policy_graph import BELIEF
 
 
 def decisions_of(diagram: Diagram, solution: Solution) -> list[str]:
@@ -40,15 +42,22 @@ def policy_label(diagram: Diagram, name: str) -> str:
     return diagram[drawn].label + ("" if period is None else f" (period {period})")
 
 
+def seen_from(diagram: Diagram, name: str, decision: str) -> str:
+    """A copy's name as this decision has it, such as previous(Price). Any other as it is."""
+    if name == BELIEF or diagram.time is None:
+        return name
+    (source, then), now = origin(diagram, name), origin(diagram, decision)[1]
+    lag = 0 if then is None else (diagram.time.periods if now is None else now) - then
+    return previous(source, lag) if lag > 0 else source
+
+
 def as_drawn(diagram: Diagram, policy: Policy) -> Policy:
     """A copy's policy in the diagram's own names, such as previous(Price). Any other as it is."""
     decision, now = origin(diagram, policy.decision)
-    if now is None:
+    if now is None and not (policy.graph and diagram.repeats):
         return policy
 
-    def drawn(name: str) -> str:
-        source, then = origin(diagram, name)
-        return source if then is None else previous(source, now - then)
+    drawn = partial(seen_from, diagram, decision=policy.decision)
 
     def rekeyed(by_copy: Mapping[str, Any]) -> dict[str, Any]:
         return dict(zip(map(drawn, by_copy), by_copy.values(), strict=True))

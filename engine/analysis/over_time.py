@@ -12,12 +12,12 @@ from engine.arrays import Floats
 from engine.errors import EngineError, ModelError
 from engine.lift.solution import Solution
 from engine.lift.trace import Trace
+from engine.means import means_by_period
 from engine.model.diagram import Diagram
 from engine.model.edits import set_findings
 from engine.model.time import weights_formula
 from engine.model.time_edits import set_time
 from engine.model.total import criteria_in_use, total_of
-from engine.pipeline import means_by_period
 from engine.solvers.monitor import Monitor
 
 MOST_OPTIONS = 7  # beside the strategy: as many as a chart has colours for

@@ -58,7 +58,7 @@ class _Part(NamedTuple):
 def has_chart(diagram: Diagram, solution: Solution, decision: str) -> bool:
     """Whether the policy runs over the periods, or over a quantity."""
     policy = solution.policies.get(decision)
-    if solution.plan is not None or not solution.utilities:
+    if solution.plan is not None or solution.policy_graph or not solution.utilities:
         return False
     return policy is None or bool(policy.continuous) or PERIOD in policy.observed
 

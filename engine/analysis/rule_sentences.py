@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from engine.analysis.amount_laws import TRENDS
-from engine.analysis.copies import decisions_of
+from engine.analysis.copies import decisions_of, origin
 from engine.analysis.phraser import Phraser, set_off
 from engine.analysis.plan_outline import Entry, plan_entries
 from engine.analysis.rules import policy_rules
@@ -15,6 +15,7 @@ from engine.model.node import Kind
 from engine.wording import listed
 
 NOTHING_TO_CHOOSE = "there is no utility, so nothing to choose"
+BY_BELIEF = "decide by what is believed"
 _NONE_REACHED = "no decision comes up"
 _THE_REST = "the rest depends on what is seen"
 
@@ -29,7 +30,7 @@ def strategy_sentence(diagram: Diagram, solution: Solution) -> str:
         return "there is no decision to take"
     if not diagram.of_kind(Kind.UTILITY):
         return NOTHING_TO_CHOOSE
-    word = _from_rules if solution.plan is None else _from_plan
+    word = _from_plan if solution.plan else _from_graph if solution.policy_graph else _from_rules
     has_numbers = solution.approximation or diagram.repeats
     longest = _LONGEST_WITH_NUMBERS if has_numbers else _LONGEST_SENTENCE
     for sentence in word(diagram, solution):
@@ -72,6 +73,28 @@ def _from_rules(diagram: Diagram, solution: Solution) -> Iterator[str]:
             joiner = f"{pause} then "
         sentence += joiner + clause
     yield sentence
+
+
+def _from_graph(diagram: Diagram, solution: Solution) -> Iterator[str]:
+    """A first decision that is taken once, and blind, is said; the rest goes by the graph."""
+    graph, first = solution.policy_graph, next(iter(solution.policies.values()))
+    assert graph is not None
+    if not diagram.repeats and not any(policy.parents for policy in solution.policies.values()):
+        yield from _from_rules(diagram, solution)
+    opening = ""
+    is_once = diagram.is_drawn(first.decision) and not diagram[first.decision].has_conditions
+    if is_once and not first.parents:
+        opening = f"{Phraser(diagram).deed(diagram[first.decision], first.actions[0])}, then "
+    turns = [turn for turn in graph.turns.values() if len(set(turn.choices.tolist())) > 1]
+    believed = {origin(diagram, name)[0]: None for turn in turns for name in turn.beliefs}
+    if 0 < len(believed) <= _MOST_DECISIONS:
+        labels = listed([set_off(diagram[name].label) for name in believed])
+        yield f"{opening}{BY_BELIEF} about {labels}"
+    yield (
+        f"{opening}{BY_BELIEF}, as the policy graph says"
+        if turns
+        else f"{opening}follow the policy graph"
+    )
 
 
 def _from_plan(diagram: Diagram, solution: Solution) -> Iterator[str]:

@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 from engine.analysis.cases import Condition
 from engine.analysis.copies import copies_of
+from engine.analysis.graph_rules import as_example, graph_rules
 from engine.analysis.grid_rules import grid_rules
 from engine.analysis.margins import ruled_out_beyond
 from engine.analysis.period_rules import joined_over_periods, period_rules
@@ -19,6 +20,7 @@ from engine.analysis.situations import Situations, is_gridded
 from engine.lift.solution import Solution
 from engine.model.diagram import Diagram
 from engine.model.policy import Policy
+from engine.model.policy_graph import BELIEF
 
 __all__ = ["MAX_RULES", "Condition", "Rule", "RuleSet", "policy_rules", "yes_index"]
 
@@ -34,12 +36,15 @@ def policy_rules(
     """At most ``limit`` rules and an "otherwise"; failing that, those for the likeliest cases."""
     if decision not in solution.policies:
         copies = copies_of(diagram, solution, decision).items()
+        if planned := [name for _, name in copies if solution.policies[name].graph]:
+            middle = planned[(len(planned) - 1) // 2]
+            return as_example(diagram, middle, policy_rules(diagram, solution, middle))
         each = {period: policy_rules(diagram, solution, name) for period, name in copies}
         return joined_over_periods(diagram, each, limit)
     policy = solution.policies[decision]
     known = _found.setdefault(policy, {})
     # Amounts and notes are in words already.
-    worded = is_gridded(policy) or diagram.repeats
+    worded = is_gridded(policy) or diagram.repeats or policy.graph
     titles = (diagram.time, *(node.title for node in diagram)) if worded else ()
     key = limit, solution.marginals_exact, titles
     if key not in known:
@@ -49,7 +54,11 @@ def policy_rules(
 
 def _made(diagram: Diagram, solution: Solution, decision: str, limit: int) -> RuleSet:
     situations = Situations.of(diagram, solution, decision)
-    if is_gridded(situations.policy):
+    policy = solution.policies[decision]
+    is_long = BELIEF in policy.observed or policy.choices.size > MAX_RULES or diagram.repeats
+    if policy.graph and policy.choices_by_state is not None and is_long:
+        found = graph_rules(diagram, situations, policy.graph.turns[decision])
+    elif is_gridded(situations.policy):
         found = grid_rules(diagram, solution, situations, limit)
     elif diagram.repeats:
         found = period_rules(diagram, situations, limit)

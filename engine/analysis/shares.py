@@ -10,10 +10,10 @@ from engine.errors import EngineError
 from engine.expressions import Calculator, Reference
 from engine.expressions.syntax import Call, Term
 from engine.lift.solution import Solution
+from engine.means import quantity_means
 from engine.model.criteria import Criterion
 from engine.model.diagram import Diagram
 from engine.model.node import Kind, Node
-from engine.pipeline import quantity_means
 
 
 class Part(NamedTuple):

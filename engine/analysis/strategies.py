@@ -55,7 +55,7 @@ def changed_decisions(diagram: Diagram, before: Solution, after: Solution) -> tu
     In a plan that is the first decision to differ on each path. Order alone is no difference.
     A threshold or an amount always moves a little, and differs only by more than ``SLIGHT_MOVE``.
     """
-    if before.approximation or after.approximation:
+    if before.approximation or after.approximation or before.policy_graph or after.policy_graph:
         return _acting_otherwise(diagram, before, after)
     if before.unrolled and after.unrolled and diagram.repeats:
         return _changed_in_some_period(diagram, before.unrolled, after.unrolled)
@@ -75,8 +75,10 @@ def changed_decisions(diagram: Diagram, before: Solution, after: Solution) -> tu
 
 
 def is_gradual(policy: Policy) -> bool:
-    """Whether it sets an amount or reads a continuum, and so moves by degrees with any input."""
-    return bool(policy.continuous) or policy.amounts is not None
+    """Whether it sets an amount, or reads a continuum or beliefs, and so moves by degrees."""
+    return (
+        bool(policy.continuous or (policy.graph and policy.parents)) or policy.amounts is not None
+    )
 
 
 def lasting(diagram: Diagram, solution: Solution) -> dict[str, Policy]:
@@ -84,7 +86,9 @@ def lasting(diagram: Diagram, solution: Solution) -> dict[str, Policy]:
     return {
         name: policy
         for name, policy in solution.policies.items()
-        if diagram.is_drawn(name) and PERIOD not in policy.observed
+        if diagram.is_drawn(name)
+        and PERIOD not in policy.observed
+        and not (policy.graph and diagram.repeats)
     }
 
 

@@ -6,6 +6,8 @@ from itertools import pairwise
 from engine.analysis.cases import apart, conditions_text, outcome_texts, period_name, periods_text
 from engine.analysis.copies import as_drawn, decisions_of, origin
 from engine.analysis.criteria import criteria_text
+from engine.analysis.graph_formats import MOST_LISTED, graph_lines
+from engine.analysis.graph_outline import GraphOutline, own_graph
 from engine.analysis.margins import span_text
 from engine.analysis.plan_formats import plan_lines
 from engine.analysis.rounding import noise
@@ -17,7 +19,7 @@ from engine.model.diagram import Diagram
 from engine.model.node import Kind
 from engine.model.spread import Spread
 from engine.model.total import lacks_price, total_of, units_of
-from engine.wording import listed, percent, rounded_to, spoken, within
+from engine.wording import counted, listed, percent, rounded_to, spoken, within
 
 __all__ = [
     "Verdict",
@@ -40,6 +42,8 @@ __all__ = [
     "value_name",
     "value_text",
 ]
+
+_MOST_SUMMED_UP = 12  # decisions of a policy graph
 
 
 def value_name(diagram: Diagram) -> str:
@@ -91,7 +95,8 @@ def margin_note(diagram: Diagram, solution: Solution) -> str:
         if diagram[origin(diagram, name)[0]].is_free
     ]
     free = [policy for policy in free if policy.amounts is None]
-    if solution.plan or len(free) < 2 or all(policy.values is None for policy in free):
+    has_margins = any(policy.values is not None and not policy.graph for policy in free)
+    if solution.plan or len(free) < 2 or not has_margins:
         return ""
     remembers = diagram.recall == "perfect" or all(
         {earlier, *diagram[earlier].parents} <= set(diagram[later].parents)
@@ -103,7 +108,9 @@ def margin_note(diagram: Diagram, solution: Solution) -> str:
 
 
 def turn_note(solution: Solution) -> str:
-    """Empty unless the decisions have no fixed order."""
+    """Empty unless the rules need a plan or a policy graph beside them."""
+    if own_graph(solution):
+        return "These rules sum up a policy graph, which says how to come to each state of belief."
     if solution.plan is None:
         return ""
     return (
@@ -186,13 +193,33 @@ def describe(diagram: Diagram, solution: Solution) -> str:
         return "\n".join(lines)
     if solution.plan is not None:
         return "\n".join([*lines, "", *plan_lines(diagram, solution)]).rstrip()
-    for decision in decisions_of(diagram, solution):
+    decisions = decisions_of(diagram, solution)
+    if graph := own_graph(solution):
+        return "\n".join([*lines, *_graph_lines(GraphOutline(diagram, graph), solution, decisions)])
+    for decision in decisions:
         lines += ["", *_policy_lines(diagram, solution, decision)]
     if note := margin_note(diagram, solution):
         lines += ["", note]
     if not solution.policies:
         lines += ["", *_belief_lines(diagram, solution)]
     return "\n".join(lines).rstrip()
+
+
+def _graph_lines(outline: GraphOutline, solution: Solution, decisions: list[str]) -> Iterator[str]:
+    """The whole graph if it is small, and else a summary of its first decisions."""
+    diagram, is_whole = outline.diagram, outline.size <= MOST_LISTED
+    if is_whole:
+        planned = {origin(diagram, name)[0] for name in outline.graph.turns}
+        decisions = [name for name in decisions if name not in planned]
+    for decision in decisions[:_MOST_SUMMED_UP]:
+        yield from ("", *_policy_lines(diagram, solution, decision))
+    if (more := len(decisions) - _MOST_SUMMED_UP) > 0:
+        yield from ("", f"… and {counted(more, 'more decision')}.")
+    yield ""
+    if is_whole:
+        yield from graph_lines(outline)
+    else:
+        yield f"This sums up a policy graph of {outline.size:,} states. {outline.note}"
 
 
 def _policy_lines(diagram: Diagram, solution: Solution, decision: str) -> Iterator[str]:

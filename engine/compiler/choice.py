@@ -10,7 +10,7 @@ from engine.compiler.narrowing import Narrower, policy_entries
 from engine.compiler.network import Network
 from engine.compiler.ordering import ENTRIES_PER_VARIABLE
 from engine.compiler.plan import TILTED_COST, Allowance, Plan, loopy_plan, ordered_plan, tree_plan
-from engine.compiler.relevance import Relevance, analyse, essential
+from engine.compiler.relevance import Relevance, essential
 from engine.copies import altered
 from engine.errors import ModelError, TooLarge
 from engine.options import Options
@@ -48,19 +48,32 @@ class Compiled:
         return altered(network, parents=self.parents, revealed=None)
 
 
-def compile_network(network: Network, options: Options, check: Callable[[], None]) -> Compiled:
-    relevance = analyse(network)
-    full = relevance.applied_to(network)
+def whole_tree(
+    network: Network, relevance: Relevance, options: Options, check: Callable[[], None]
+) -> Compiled | None:
+    """A tree in which every policy sees all that it needs, if that is wanted and affordable."""
     if options.method == "elimination":
         _require_soluble(network, relevance, options)
+    if options.graph == "loopy":
+        return None
+    full = relevance.applied_to(network)
+    exact = allowance(full, options, _seconds(options), searching=not relevance.soluble)
+    if relevance.soluble:  # even a loopy graph would take this long, just to be compiled
+        exact = replace(exact, work=max(exact.work, ENTRIES_PER_VARIABLE * len(full.names)))
+    plan = affordable_tree(full, exact, check)
+    return Compiled(relevance, full.parents, plan) if plan else None
+
+
+def _seconds(options: Options) -> float:
     insist = options.graph == "tree" or options.method == "elimination"
-    seconds = math.inf if insist else options.time_limit
-    if options.graph != "loopy":
-        exact = allowance(full, options, seconds, searching=not relevance.soluble)
-        if relevance.soluble:  # even a loopy graph would take this long, just to be compiled
-            exact = replace(exact, work=max(exact.work, ENTRIES_PER_VARIABLE * len(full.names)))
-        if plan := affordable_tree(full, exact, check):
-            return Compiled(relevance, full.parents, plan)
+    return math.inf if insist else options.time_limit
+
+
+def approximated(
+    network: Network, relevance: Relevance, options: Options, check: Callable[[], None]
+) -> Compiled:
+    """A tree with narrower policies, or else a loopy graph."""
+    full, seconds = relevance.applied_to(network), _seconds(options)
     narrower, tried = Narrower(full, check), full.parents
     if options.graph != "loopy" and options.method != "elimination":
         most = allowance(full, options, seconds / 8, searching=True)
@@ -68,7 +81,7 @@ def compile_network(network: Network, options: Options, check: Callable[[], None
             if narrow.parents != tried and (plan := affordable_tree(narrow, most, check)):
                 return Compiled(relevance, narrow.parents, plan)
             tried = narrow.parents
-    if insist:
+    if options.graph == "tree" or options.method == "elimination":
         raise TooLarge(
             f"A junction tree for this diagram needs more than {options.memory_limit:,} MB. "
             "Use the automatic method and graph, or raise the memory limit."

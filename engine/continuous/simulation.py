@@ -1,8 +1,9 @@
 """Following a strategy through the model as it was written, along many weighted paths at once."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from engine.model.diagram import Diagram
 from engine.model.node import ALWAYS, Kind, Node
 from engine.model.plan import Step
 from engine.model.policy import Policies, Policy
+from engine.model.policy_graph import BELIEF, PolicyGraph, Reading, Turn
 
 NEVER = np.array(False)
 _PATH = ("path",)
@@ -113,6 +115,7 @@ class _Walk:
     ) -> None:
         self._diagram, self._policies = simulator.diagram, simulator.policies
         self._planned = planned
+        self._walks: dict[PolicyGraph, Iterator[tuple[Turn, Any]]] = {}
         self._count, self._evidence = len(points.weights), evidence
         noises = zip(simulator.continuous + simulator.discrete, points.scores, strict=True)
         self._world = World(self._diagram, {noise: Factor(_PATH, row) for noise, row in noises})
@@ -230,6 +233,10 @@ class _Walk:
             )
         elif self._planned is not None:
             options = self._planned.get(node.name, np.array(0))
+        elif policy is not None and policy.graph and BELIEF in policy.observed:
+            options = np.broadcast_to(
+                policy.choices[self._state_in(policy.graph, node)], self._count
+            )
         elif policy is not None:
             checked = allowed if node.has_conditions and policy.continuous else None
             options = rules.options_at(policy, self._places(node, policy), checked)
@@ -241,6 +248,22 @@ class _Walk:
             return options
         fixed = node.state_index(node.finding)
         return np.where(allowed[:, fixed], fixed, options)
+
+    def _state_in(self, graph: PolicyGraph, decision: Node) -> Array:
+        walk = self._walks.setdefault(graph, graph.walk(self._read))
+        return next(np.asarray(state) for turn, state in walk if turn.node == decision.name)
+
+    def _read(self, reading: Reading) -> Array:
+        name, last = reading.node, len(reading.outcomes) - 1
+        if reading.levels is None:
+            place = Place(self._world.states[name].values)
+        else:
+            place = rules.place_among(reading.levels, self._world.numbers[name][0].values)
+        if not reading.seen_by:
+            return rules.nearest(place)
+        return np.where(
+            self._is_seen(name, self._diagram[reading.seen_by]), rules.nearest(place), last
+        )
 
     def _amount(self, node: Node) -> Floats:
         assert node.between is not None

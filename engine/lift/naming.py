@@ -18,7 +18,6 @@ from engine.solvers.valuation import Valuation
 def solution(
     lowered: Lowered,
     outcome: Outcome,
-    notices: tuple[str, ...],
     seconds: float,
     uncounted: Mapping[int, float],
 ) -> Solution:
@@ -52,7 +51,6 @@ def solution(
         converged=outcome.converged,
         ending=outcome.ending,
         seconds=seconds,
-        notices=notices,
         history=outcome.history,
     )
 

@@ -27,15 +27,18 @@ class _Axis(NamedTuple):
 
 
 def over_the_periods(unrolled: Unrolled, solution: Solution) -> dict[str, Policy]:
-    """Copies keep their own policies if they have grids of their own, or one table is too large."""
+    """Copies keep their own policies if they have grids or a graph, or one table is too large."""
     source, copies = unrolled.source, dict[str, list[Policy]]()
     assert source.time is not None
     runs = (run for run in unrolled.runs if run.owner in source.decisions)
     owners = {name: run.owner for run in runs for name in run.names}
     for name, policy in solution.policies.items():
         copies.setdefault(owners[name], []).append(policy)
-    found = {}
+    found: dict[str, Policy] = {}
     for name, policies in copies.items():
+        if any(policy.graph for policy in policies):  # which goes by the copies' names
+            found |= {policy.decision: policy for policy in policies}
+            continue
         if not source[name].repeats:
             found[name] = _renamed(unrolled, policies[0], source.time.periods)
             continue

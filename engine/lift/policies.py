@@ -36,6 +36,9 @@ def named_policies(
     if plain is lowered.diagram:
         return policies
     lifted = {lowered.origin(name): _as_drawn(lowered, each) for name, each in policies.items()}
+    if followed := lowered.followed:
+        lifted |= {n: replace(p, values=None, probabilities=None) for n, p in followed.items()}
+        return {name: lifted[name] for name in lowered.diagram.decisions}
     if lowered.planned:
         return _under_plan(lowered, lifted, beliefs.marginals[names.index(lowered.route)])
     return lifted

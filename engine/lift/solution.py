@@ -9,6 +9,7 @@ from engine.lift.trace import Trace
 from engine.model.diagram import Recall
 from engine.model.plan import Step
 from engine.model.policy import Policy
+from engine.model.policy_graph import PolicyGraph
 from engine.model.spread import Spread
 from engine.solvers.records import Ending, Guarantee, Sweep
 
@@ -67,6 +68,14 @@ class Solution:
         return next(filter(None, (policy.plan for policy in self.policies.values())), None)
 
     @property
+    def policy_graph(self) -> PolicyGraph | None:
+        """If the strategy was planned over beliefs: its states, and how it moves between them."""
+        free = (policy for policy in self.policies.values() if policy.probabilities is not None)
+        return next(
+            filter(None, (policy.graph for policy in (*free, *self.policies.values()))), None
+        )
+
+    @property
     def gap(self) -> float | None:
         """How far below the optimum the strategy can be, at most."""
         return None if self.upper_bound is None else max(0.0, self.upper_bound - self.value)
@@ -93,6 +102,8 @@ class Solution:
             result["certain_equivalent"] = self.certain_equivalent
         if self.criteria:
             result["criteria"] = dict(self.criteria)
+        if graph := self.policy_graph:
+            result["policy_graph"] = graph.as_json()
         if self.trace:
             result["trace"] = self.trace.as_json()
         if self.approximation:

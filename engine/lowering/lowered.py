@@ -45,6 +45,7 @@ class Lowered:
     final_sights: Mapping[str, tuple[str, Truth | None]] = field(default_factory=dict)
     planned: Policies = field(default_factory=dict)  # whose plan ``plain`` follows
     route: str = ""  # the plain node that picks a path through that plan
+    followed: Policies = field(default_factory=dict)  # that ``plain`` acts out by their graphs
 
     @cached_property
     def network(self) -> Network:

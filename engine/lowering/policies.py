@@ -9,6 +9,7 @@ from engine.compiler.network import Network, Strategy
 from engine.errors import ModelError
 from engine.lowering.free_order import following_plan
 from engine.lowering.lowered import Lowered
+from engine.lowering.policy_graphs import following_graphs
 from engine.model.conditions import truth
 from engine.model.diagram import Diagram
 from engine.model.node import Kind, Node
@@ -70,6 +71,7 @@ def lower_policies(lowered: Lowered) -> Lowered:
     _check_options(lowered)
     if plan := plan_of(lowered):
         return following_plan(lowered, plan)
+    lowered = lowered if lowered.precedence else following_graphs(lowered)
     plain, keep = lowered.plain, {}
     for name, given in lowered.keep.items():
         policy = _plain(lowered, given)

@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.arrays import Array, Floats, varying
 from engine.model.plan import Step
+from engine.model.policy_graph import BELIEF, PolicyGraph
 from engine.wording import amount
 
 NOT_SEEN = "(not seen)"
@@ -45,6 +46,9 @@ class Policy:
     amounts: Floats | None = None
     # Even if it names one option throughout, it leaves no choice where that is not available.
     settles_all: bool = False
+    # The strategy that it is a part of, if that was planned over beliefs. Where a table would be
+    # too large, its one axis is ``BELIEF``: the state of this graph.
+    graph: PolicyGraph | None = None
 
     @cached_property
     def _used(self) -> tuple[list[int], Array]:
@@ -71,6 +75,18 @@ class Policy:
             amounts = self.amounts[(*used, ...)].ravel().tolist()
             return [self.options[-1] if math.isnan(each) else each for each in amounts]
         return list(np.array(self.options, dtype=object)[self.used_choices.ravel()])
+
+    @cached_property
+    def choices_by_state(self) -> Array | None:
+        """The option in each state of its graph. None if it has no graph, or has left it."""
+        graph, name = self.graph, self.decision
+        if graph is None or name not in graph.turns:
+            return None
+        if BELIEF in self.observed:
+            return self.choices
+        same_axes = self.observed == tuple(each.node for each in graph.read_before(name))
+        is_unchanged = same_axes and np.array_equal(graph.table(name), self.choices)
+        return graph.turns[name].choices if is_unchanged else None
 
     def at_levels(self, levels: Mapping[str, Floats]) -> "Policy":
         """The policy for when the calculations that it sees take these values.

@@ -42,6 +42,13 @@ class Clock(Deadline):
         self.watched = monitor is not None
 
 
+def quiet_clock(clock: Clock, seconds: float) -> Clock:
+    """For a solve that shares the Stop, but whose sweeps are not the answer's."""
+    quiet = Clock(max(seconds, 0.05), clock.monitor)
+    quiet.watched = False
+    return quiet
+
+
 class Run:
     """Methods change ``messages``, and ``offer`` each strategy that they pass through."""
 

@@ -10,8 +10,10 @@ from typing import Literal
 
 import numpy as np
 
-from engine.compiler.choice import Compiled, compile_network
+from engine.compiler.choice import Compiled, approximated, whole_tree
 from engine.compiler.network import Network, Strategy
+from engine.compiler.relevance import Relevance, analyse
+from engine.errors import TooLarge
 from engine.inference import large_tables
 from engine.inference.messages import TREMBLE, Messages
 from engine.options import Options
@@ -54,6 +56,7 @@ class NetworkSolver:
 
     def __init__(self) -> None:
         self._structure: object = None
+        self._relevance: Relevance | None = None
         self._compiled: Compiled | None = None
         self._spare: Messages | None = None  # of the last solve, to be filled again
 
@@ -91,17 +94,35 @@ class NetworkSolver:
             tuple(run.history),
         )
 
-    def _compile(self, network: Network, options: Options, clock: Clock) -> Compiled:
+    def remembers_too_much(self, network: Network, options: Options, clock: Clock) -> bool:
+        """Whether the automatic method has perfect recall, and cannot afford the exact tables."""
+        if network.revealed is None or not options.method == options.graph == "auto":
+            return False
+        try:
+            self._analyse(network, options, clock)
+        except TooLarge:
+            return True
+        return bool(network.decisions) and not (self._compiled and self._compiled.solvable_exactly)
+
+    def _analyse(self, network: Network, options: Options, clock: Clock) -> Relevance:
+        """Also compiles the whole tree, if that is affordable."""
         structure = (
             network.sizes, network.parents, network.decisions, network.observed,
             tuple(network.scores), network.tilt != 0, network.revealed, _SHAPING(options),
         )  # fmt: skip
-        if self._compiled is None or structure != self._structure:
-            self._compiled = compile_network(network, options, clock.stop.raise_if_stopped)
-            self._structure, self._spare = structure, None
+        if self._relevance is None or structure != self._structure:
+            relevance = analyse(network)
+            self._compiled = whole_tree(network, relevance, options, clock.stop.raise_if_stopped)
+            self._structure, self._relevance, self._spare = structure, relevance, None
             if any(table.size >= large_tables.LARGE for table in network.tables.values()):
                 with clock.held():
                     _load_for_large_tables()
+        return self._relevance
+
+    def _compile(self, network: Network, options: Options, clock: Clock) -> Compiled:
+        relevance = self._analyse(network, options, clock)
+        if self._compiled is None:
+            self._compiled = approximated(network, relevance, options, clock.stop.raise_if_stopped)
         return self._compiled
 
 
@@ -111,9 +132,11 @@ def warm_up() -> None:
     _load_for_large_tables()
     from engine.bounds import tighten
     from engine.inference import sampling
+    from engine.solvers.hidden import search
 
     tighten.warm_up()
     sampling.warm_up()
+    search.load_kernels()
 
 
 @functools.cache

@@ -18,7 +18,7 @@ def means_in_each_period(
     found = {}
     for node in nodes:
         if (means := _from_marginals(diagram, solution, node)) is None:
-            from engine.pipeline import means_by_period  # here, since it imports Numba
+            from engine.means import means_by_period  # here, since it imports Numba
 
             return means_by_period(diagram, solution, **limits)
         found[node.name] = means

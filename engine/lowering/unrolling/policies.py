@@ -24,7 +24,7 @@ def for_each_period(
     assert source.time is not None
     last = source.time.periods
     for name, policy in policies.items():
-        if not source.is_drawn(name):  # it is a copy's already, or will be refused
+        if policy.graph or not source.is_drawn(name):  # it is a copy's already, or will be refused
             found[name] = policy
         elif not source[name].repeats:
             found[name] = _in(unrolled, policy, name, last, 0)

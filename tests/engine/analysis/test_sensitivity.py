@@ -56,11 +56,9 @@ def test_a_tie_is_not_a_change():
 
 
 def test_a_tornado_compiles_once(monkeypatch):
-    oil, plans, compile_network = examples.oil_wildcatter(), [], solver.compile_network
+    oil, plans, whole_tree = examples.oil_wildcatter(), [], solver.whole_tree
     solution = engine.solve(oil)
-    monkeypatch.setattr(
-        solver, "compile_network", lambda *given: plans.append(1) or compile_network(*given)
-    )
+    monkeypatch.setattr(solver, "whole_tree", lambda *given: plans.append(1) or whole_tree(*given))
     inputs = [Input.cell(oil, "Cost", "yes", low=-11, high=-9 + step) for step in range(20)]
     engine.tornado(oil, solution, inputs)
     assert len(plans) == 1

@@ -95,4 +95,4 @@ def test_false_solubility_is_seen_through():
 def test_too_much_memory_is_refused(monkeypatch):
     monkeypatch.setattr(relevance, "MAX_REMEMBERED", 2000)
     with pytest.raises(engine.TooLarge, match="limited recall"):
-        engine.solve(examples.pigs(100, "perfect"))
+        engine.solve(examples.pigs(100, "perfect"), method="spu")

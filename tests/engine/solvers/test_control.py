@@ -122,10 +122,8 @@ def test_auto_is_never_worse_than_single_policy_updating():
 
 def test_a_plan_is_reused_until_the_structure_changes(monkeypatch):
     engine.warm_up()
-    compilations, compile_network = [], solver.compile_network
-    monkeypatch.setattr(
-        solver, "compile_network", lambda *a: compilations.append(1) or compile_network(*a)
-    )
+    compilations, whole_tree = [], solver.whole_tree
+    monkeypatch.setattr(solver, "whole_tree", lambda *a: compilations.append(1) or whole_tree(*a))
     reusing, diagram = engine.Solver(), examples.oil_wildcatter()
     assert reusing.solve(diagram).expected_utility == pytest.approx(22.5)
     cheaper = edits.update(diagram, "Cost", table=[-5, 0])

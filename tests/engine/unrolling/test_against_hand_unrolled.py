@@ -9,8 +9,9 @@ import pytest
 import engine
 from engine import Criterion, Diagram, Parameter, chance, decision, noisy_or, quantity, utility
 from engine.formats import native
+from engine.means import means_by_period
 from engine.model.time import Time
-from engine.pipeline import means_by_period, unrolled_solution
+from engine.pipeline import unrolled_solution
 
 YES_NO = ["yes", "no"]
 

@@ -72,7 +72,7 @@ def test_a_move_disturbs_no_view_but_a_title_rewords_the_answer(oil, qtbot):
 def test_live_mode_answers_each_edit_from_one_plan(oil, monkeypatch):
     oil.press("live")
     oil.settle()
-    monkeypatch.setattr(solver, "compile_network", None)
+    monkeypatch.setattr(solver, "whole_tree", None)
     for table in ([0, 0, 1], [1, 0, 0], [0, 1, 0]):
         oil.update_node("Oil", table=table)
     oil.settle()

@@ -9,12 +9,12 @@ from PySide6.QtTest import QTest
 import engine
 from engine import Diagram, ModelError, chance, edits, layout, quantity, utility
 from engine.lowering import unroll
+from engine.means import means_by_period
 from engine.model import frame_edits, time_edits
 from engine.model.amount_edits import to_amount
 from engine.model.node_types import NodeType, change_type
 from engine.model.scope import nameable
 from engine.model.time import Time, first_period
-from engine.pipeline import means_by_period
 from meugui import theme
 from meugui.canvas import export, frame
 from meugui.canvas.scene import Scene

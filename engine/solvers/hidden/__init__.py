@@ -1,0 +1,1 @@
+"""Planning over beliefs, for one decision maker who remembers more than a table can hold."""

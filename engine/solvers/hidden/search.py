@@ -1,0 +1,155 @@
+"""The planner under a solve's clock: its passes, its progress and its answer."""
+
+import functools
+import math
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.bounds.gap import OptimalityGap
+from engine.compiler.network import Network
+from engine.compiler.stages import Process, staged
+from engine.deadline import Deadline
+from engine.options import Options
+from engine.solvers.hidden.controller import Controller, compact, own_vectors, tidied
+from engine.solvers.hidden.planner import Planner
+from engine.solvers.monitor import Progress
+from engine.solvers.records import Ending, Sweep
+from engine.solvers.run import Clock, Interrupted, interrupt_if_expired
+
+# A smaller graph is worth a slight loss: a share of the gap, but between these shares of the value.
+_LOSS_OF_GAP, _LEAST_LOSS, _MOST_LOSS = 0.05, 1e-7, 4e-6
+# The analyses hold the links as plain tables. These are their entries, for each second of the time
+# limit, and at least and at most.
+_LINKS_PER_SECOND, _FEWEST_LINKS, _MOST_LINKS = 1e6, 1e5, 2**24
+_LEAST_GROWTH, _MOST_GROWTH = 0.1, 1.0  # of the points, in one pass
+_SECONDS_PER_LINK, _SECONDS_PER_STAGE = 5e-8, 2e-3  # kept back, to make and value the graph
+
+
+@dataclass(frozen=True, eq=False)
+class Planned:
+    """Values are on the network's objective."""
+
+    process: Process
+    controller: Controller
+    vectors: list[Floats]  # the planner's
+    value: float
+    upper_bound: float
+    proved: bool
+    ending: Ending
+    history: tuple[Sweep, ...]
+
+
+class BeliefSearch:
+    """``run`` it, and take the ``answer``."""
+
+    def __init__(
+        self, network: Network, process: Process, options: Options, start: Controller | None
+    ) -> None:
+        self._network, self._process, self._options = network, process, options
+        self._start = start and tidied(process, start)
+        self._known = own_vectors(process, self._start) if self._start else None
+        self._planner = Planner(process, self._known)
+        self._gap = OptimalityGap(network)
+        self._history: list[Sweep] = []
+        self._ending: Ending = "finished"
+        self._last_pass = 1e-6  # seconds
+        links = _LINKS_PER_SECOND * options.time_limit
+        self._links = min(max(links, _FEWEST_LINKS), _MOST_LINKS, options.memory_limit * 2**13)
+
+    @property
+    def relative_gap(self) -> float:
+        gap, size = self._gap.upper_bound - self._gap.value, abs(self._gap.value)
+        return 0.0 if self._gap.closed else gap / max(size, gap)
+
+    def run(self, clock: Clock, pause: Callable[[], bool] = lambda: False) -> bool:
+        """Until the gap closes or time is up; or, returning True, until ``pause`` between passes.
+
+        One pass is always made.
+        """
+        reserve = _SECONDS_PER_LINK * self._links + _SECONDS_PER_STAGE * len(self._process.stages)
+        deadline = clock.nested(max(clock.seconds_left - reserve, clock.seconds_left / 2))
+        planner = self._planner
+        with ThreadPoolExecutor(1, "meugui-beliefs") as planner.helper:
+            if not self._history:
+                planner.check = clock.stop.raise_if_stopped
+                self._back_up(clock)
+            planner.check = functools.partial(interrupt_if_expired, deadline)
+            try:
+                while not self._gap.closed and self._refined(clock, deadline):
+                    if pause():
+                        return True
+            except Interrupted:
+                self._ending = "stopped" if clock.stopped else "time limit"
+        return False
+
+    def _refined(self, clock: Clock, deadline: Deadline) -> bool:
+        """A pass takes time in the square of the points, so the last is sized to what is left."""
+        planner, began = self._planner, deadline.seconds
+        in_time = math.sqrt(max(0.0, deadline.seconds_left) / self._last_pass) - 1
+        in_memory = self._options.memory_limit / 2 / planner.megabytes - 1
+        if in_memory < _LEAST_GROWTH:
+            return False
+        gap = planner.upper - planner.lower
+        added = planner.explore(min(max(in_time, _LEAST_GROWTH), in_memory, _MOST_GROWTH))
+        self._back_up(clock)
+        self._last_pass = max(deadline.seconds - began, 1e-6)
+        return bool(added) or planner.upper - planner.lower < gap
+
+    def _back_up(self, clock: Clock) -> None:
+        planner, gap, units = self._planner, self._gap, self._network.in_user_units
+        planner.back_up()
+        gap.offer_strategy({}, self._objective(planner.lower))
+        gap.offer_bound(max(self._objective(planner.upper), gap.value))
+        value, bound = units(gap.value), units(gap.upper_bound)
+        number = len(self._history) + 1
+        self._history.append(Sweep(number, clock.seconds, value, value, math.nan, math.nan, bound))
+        if clock.watched and clock.monitor is not None:
+            with clock.held():
+                clock.monitor.publish(Progress(tuple(self._history), {}))
+
+    def _objective(self, worth: float) -> float:
+        return float(self._process.objective(np.array(worth)))
+
+    def answer(self) -> Planned:
+        """The strategy that the search began from stands, unless it is more than slightly worse."""
+        process, planner, gap = self._process, self._planner, self._gap
+        size, loss = abs(planner.lower), 0.0
+        if not gap.closed:
+            loss = _LOSS_OF_GAP * (planner.upper - planner.lower)
+            loss = min(max(loss, _LEAST_LOSS * size), _MOST_LOSS * size)
+            if process.tilt and not self._network.multiplied:  # worth is then no measure of value
+                loss *= min(1.0, abs(process.tilt * gap.value))
+        outcomes = sum(stage.outcomes for stage in process.stages if not stage.is_choice)
+        most = max(2, int(math.sqrt(self._links / outcomes)))
+        controller = compact(process, planner.vectors, loss, most)
+        worth = float(own_vectors(process, controller)[0][0, 0])
+        if self._start and self._known:
+            before = float(self._known[0][0, 0])
+            if before >= worth - max(loss, 1e-13 * size):
+                controller, worth = self._start, before
+        value = self._objective(worth)
+        proved = gap.upper_bound <= value + gap.tolerance
+        bound = value if proved else gap.upper_bound
+        ending, history = self._ending, tuple(self._history)
+        return Planned(process, controller, planner.vectors, value, bound, proved, ending, history)
+
+
+@functools.cache
+def load_kernels() -> None:
+    calling_a_coin = Network(
+        names=("Coin", "Hint", "Call", "Win"),
+        sizes=[2, 2, 2, 1],
+        parents=[(), (0,), (1,), (0, 2)],
+        tables={0: np.full(2, 0.5), 1: np.array([[0.75, 0.25], [0.25, 0.75]])},
+        scores={3: np.eye(2)},
+        decisions=(2,),
+        revealed={1: 2, 2: 3},
+    )
+    process = staged(calling_a_coin, math.inf, lambda: None)
+    search = BeliefSearch(calling_a_coin, process, Options(), None)
+    search.run(Clock(math.inf, None))
+    search.answer()
