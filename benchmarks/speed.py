@@ -92,14 +92,13 @@ def solved_again() -> None:
 
 def per_entry() -> None:
     """The first pass of a solve, beside NumPy scaling that pass's messages in place."""
-    from engine.compiler.choice import whole_tree
-    from engine.compiler.relevance import analyse
+    from engine.compiler.choice import compile_network
     from engine.inference.messages import Messages
     from engine.lowering.numbering import number
 
     network = number(families.process(6, width=8, states=4, seed=18))
     options = engine.Options(graph="tree", memory_limit=8000)
-    compiled = whole_tree(network, analyse(network), options, lambda: None)
+    compiled = compile_network(network, options, lambda: None)
     plan, network = compiled.plan, compiled.applied_to(network)
     messages = Messages(plan, network)
 

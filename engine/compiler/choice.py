@@ -10,7 +10,7 @@ from engine.compiler.narrowing import Narrower, policy_entries
 from engine.compiler.network import Network
 from engine.compiler.ordering import ENTRIES_PER_VARIABLE
 from engine.compiler.plan import TILTED_COST, Allowance, Plan, loopy_plan, ordered_plan, tree_plan
-from engine.compiler.relevance import Relevance, essential
+from engine.compiler.relevance import Relevance, analyse, essential
 from engine.copies import altered
 from engine.errors import ModelError, TooLarge
 from engine.options import Options
@@ -46,6 +46,12 @@ class Compiled:
 
     def applied_to(self, network: Network) -> Network:
         return altered(network, parents=self.parents, revealed=None)
+
+
+def compile_network(network: Network, options: Options, check: Callable[[], None]) -> Compiled:
+    relevance = analyse(network)
+    whole = whole_tree(network, relevance, options, check)
+    return whole or approximated(network, relevance, options, check)
 
 
 def whole_tree(

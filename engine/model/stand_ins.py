@@ -8,7 +8,10 @@ from engine.expressions import names
 from engine.expressions.periods import past, previous, source_of
 from engine.model.definitions import Formula
 from engine.model.node import Kind, Node
+from engine.model.policy_graph import BELIEF
 from engine.model.time import PERIOD, Time, owner_of
+
+STATE_OF_BELIEF = Node(BELIEF, Kind.CHANCE, ("1",), title="State")  # a policy names its own rows
 
 
 def stand_in(name: str, nodes: Mapping[str, Node], time: Time) -> Node | None:

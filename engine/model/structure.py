@@ -10,6 +10,7 @@ from engine.expressions.periods import past
 from engine.model import graph, stand_ins
 from engine.model.calculated import Assumptions
 from engine.model.node import Kind, Node
+from engine.model.policy_graph import BELIEF
 from engine.model.time import CLOCK_WORDS, Time, owner_of
 
 Recall = Literal["perfect", "limited"]
@@ -42,6 +43,8 @@ class Structure:
         return self._stand_in(name) is not None and not stand_ins.is_count(name)
 
     def _stand_in(self, name: str) -> Node | None:
+        if name == BELIEF:
+            return stand_ins.STATE_OF_BELIEF
         if self.time is None:
             return None
         if (key := ("stand-in", name)) not in self.memo:

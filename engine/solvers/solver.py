@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from engine.compiler.choice import Compiled, approximated, whole_tree
+from engine.compiler.choice import Compiled, approximated, compile_network, whole_tree
 from engine.compiler.network import Network, Strategy
 from engine.compiler.relevance import Relevance, analyse
 from engine.errors import TooLarge

@@ -5,6 +5,8 @@ import json
 from typing import Any
 
 import engine
+from engine.analysis.graph_formats import MOST_LISTED
+from engine.analysis.graph_outline import GraphOutline
 from engine.analysis.plan_formats import MOST_LINES, plan_as_json
 from engine.analysis.plan_outline import Outline
 from engine.analysis.summary import describe
@@ -41,6 +43,8 @@ def run(arguments: argparse.Namespace) -> None:
     print(describe(diagram, solution))
     if Outline(diagram, solution).size > MOST_LINES:
         print("Use --json for the whole plan.")
+    if (graph := solution.policy_graph) and GraphOutline(diagram, graph).size > MOST_LISTED:
+        print("Use --json for the whole graph.")
     if order is not None:
         print("", *order.sentences, _HOW_TO_CHOOSE, sep="\n")
     if arguments.groups:
