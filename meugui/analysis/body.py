@@ -4,13 +4,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QTableView
 
-_MOST_FOR_TABLE = 0.4  # of the height
-
 
 class Body(QSplitter):
     def __init__(self) -> None:
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False)
+        self.most_for_table = 0.38  # of the height
         self._dragged = False
+        self.setContentsMargins(10, 0, 10, 0)
+        self.setObjectName("body")
         self.splitterMoved.connect(self._on_dragged)
 
     def fit_table(self) -> None:
@@ -23,7 +24,7 @@ class Body(QSplitter):
         if isinstance(table, QTableView):
             rows = table.horizontalHeader().sizeHint().height() + table.verticalHeader().length()
             wanted = rows + table.horizontalScrollBar().sizeHint().height()
-            height = min(wanted, round(_MOST_FOR_TABLE * self.height()))
+            height = min(wanted, round(self.most_for_table * self.height()))
             others = sum(not part.isHidden() for part in parts[:-1]) or 1
             self.setSizes([(self.height() - height) // others] * (len(parts) - 1) + [height])
 

@@ -1,12 +1,13 @@
 """The row of settings of the probabilistic analysis."""
 
 from PySide6.QtCore import QLocale, Signal
-from PySide6.QtWidgets import QAbstractSpinBox, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QAbstractSpinBox, QLabel, QLineEdit, QSpinBox, QWidget
 
 from engine import EngineError
 from engine.limits import MAX_DRAWS
 from engine.narration.uncertainty.request import Request
 from meugui.tables import numbers
+from meugui.widgets.controls import text_button
 from meugui.widgets.labels import field_label
 from meugui.widgets.layouts import hbox
 from meugui.widgets.regional import system_marks
@@ -21,7 +22,8 @@ class DrawControls(QWidget):
     def __init__(self, seed: int) -> None:
         super().__init__()
         self.price: float | None = None
-        self._row = hbox(self, spacing=4)
+        self._row = hbox(self, spacing=5)
+        self._labels: dict[str, QLabel] = {}
         self.draws = self._number("Draws", "The number of draws", 1, MAX_DRAWS, Request.draws)
         self.draws.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * 12))
         self.draws.setGroupSeparatorShown(True)
@@ -34,7 +36,14 @@ class DrawControls(QWidget):
         self.price_edit.editingFinished.connect(self._read_price)
         self._row.addWidget(self.price_label)
         self._row.addWidget(self.price_edit, 1)
-        self._row.addStretch()
+        self.advanced = text_button("Advanced", "Show the seed of the draws", self._unfold)
+        self.advanced.setCheckable(True)
+        self._row.addWidget(self.advanced)
+        self._unfold()
+
+    def _unfold(self) -> None:
+        for widget in (self._labels["Seed"], self.seed):
+            widget.setVisible(self.advanced.isChecked())
 
     def offer_price(self, offered: bool, own: float | None) -> None:
         self.price_label.setVisible(offered)
@@ -56,7 +65,8 @@ class DrawControls(QWidget):
         box.setToolTip(tip)
         box.setAccessibleName(name)
         box.valueChanged.connect(self.changed)
-        self._row.addWidget(field_label(name))
+        self._labels[name] = field_label(name)
+        self._row.addWidget(self._labels[name])
         self._row.addWidget(box)
         return box
 

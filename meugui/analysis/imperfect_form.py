@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QPalette
-from PySide6.QtWidgets import QFrame, QGridLayout, QLineEdit, QScrollArea, QWidget
+from PySide6.QtWidgets import QFormLayout, QFrame, QLineEdit, QScrollArea, QWidget
 
 from engine import Diagram, Solution
 from engine.analysis.information import Information
@@ -53,14 +53,12 @@ class ImperfectForm(QScrollArea):
             "Plot against": self.against,
         }
         content = QWidget()
-        self._labels = {text: field_label(text) for text in self._entries}
-        self._grid = QGridLayout(content)
-        self._grid.setContentsMargins(12, 8, 10, 4)
-        self._grid.setVerticalSpacing(4)
-        self._grid.setHorizontalSpacing(10)
-        for column in (1, 3):
-            self._grid.setColumnStretch(column, 1)
-        self._grid.setRowStretch(len(self._entries), 1)
+        self._form = QFormLayout(content)
+        self._form.setContentsMargins(18, 12, 4, 4)
+        self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        for text, entry in self._entries.items():
+            self._form.addRow(field_label(text), entry)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setWidget(content)
         content.setBackgroundRole(QPalette.ColorRole.Base)
@@ -163,11 +161,5 @@ class ImperfectForm(QScrollArea):
         return spread.quantiles if spread else np.empty(0)
 
     def _set_out(self, shown: list[QWidget]) -> None:
-        """Two entries to a row."""
-        place = 0
-        for text, entry in self._entries.items():
-            for column, widget in enumerate((self._labels[text], entry)):
-                self._grid.removeWidget(widget)
-                self._grid.addWidget(widget, place // 2, 2 * (place % 2) + column)
-                widget.setVisible(entry in shown)
-            place += entry in shown
+        for entry in self._entries.values():
+            self._form.setRowVisible(entry, entry in shown)

@@ -49,8 +49,8 @@ class InformationPanel(AnalysisPanel):
         self.body.addWidget(self._sides)
         self.add_button = QPushButton("Add to Model")
         self.add_control(self.add_button)
-        self.view = self.add_choice("What to value", self._ask)
-        self.view.addItems(_VIEWS)
+        self.view = self.add_views("What to value", self._ask)
+        self.view.offer(_VIEWS)
         self._found: tuple[Information, ResultSheet] | None = None
         self._found_for: tuple[Diagram, Solution] | None = None
         self._laid_out_for = 0  # the view
@@ -76,7 +76,7 @@ class InformationPanel(AnalysisPanel):
         self.run(job, self._take)
 
     def _start_afresh(self) -> None:
-        self.view.setCurrentIndex(0)
+        self.view.offer(_VIEWS)
         self.joint.forget()
         self.imperfect.forget()
 
@@ -96,7 +96,7 @@ class InformationPanel(AnalysisPanel):
         self.body.setOrientation(Qt.Orientation.Horizontal if view else Qt.Orientation.Vertical)
         if view != self._laid_out_for:
             self._laid_out_for = view
-            self.body.setSizes([5500, 4500])
+            self.body.setSizes([6400, 3600])
         self.add_button.setVisible(self._sides.currentWidget() is self.imperfect)
         self.add_button.setEnabled(False)
         self.exports, self._rows = {}, []

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QComboBox, QFrame, QListWidget, QListWidgetItem, Q
 from engine import Diagram
 from engine.analysis.information import Information, Pair
 from meugui.text import tooltip
-from meugui.widgets.controls import text_button
+from meugui.widgets.controls import DropDown, text_button
 from meugui.widgets.labels import field_label
 from meugui.widgets.layouts import hbox, vbox
 
@@ -16,8 +16,7 @@ _EVERY_DECISION = "every decision that could see them"
 
 def narrow_choice(name: str) -> QComboBox:
     """A drop-down list that its longest entry does not widen."""
-    box = QComboBox()
-    box.setAccessibleName(name)
+    box = DropDown(name)
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     box.setMinimumContentsLength(6)
     return box

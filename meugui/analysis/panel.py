@@ -27,6 +27,7 @@ from meugui.document.document import Document
 from meugui.solving.controller import SolveController
 from meugui.solving.staleness import same_wording
 from meugui.widgets import dialogs
+from meugui.widgets.controls import DropDown, ViewTabs
 from meugui.widgets.labels import breakable, caption, heading, invitation
 from meugui.widgets.layouts import hbox, page_top, vbox
 from meugui.widgets.looks import scaled
@@ -60,6 +61,7 @@ class AnalysisPanel(Panel):
         self._on_result: Callable[[Any], None] = lambda _: None
         self._worker, self._exporter = Worker(self), Worker(self)
         self._timer = QTimer(self, interval=100)
+        self._view_tabs: ViewTabs | None = None
         self._build()
         self._timer.timeout.connect(self._poll)
         self._worker.finished.connect(self._finish)
@@ -172,14 +174,19 @@ class AnalysisPanel(Panel):
 
     def add_choice(self, tip: str, chosen: Callable[[], None]) -> QComboBox:
         """A drop-down list among the controls."""
-        box = QComboBox()
-        box.setToolTip(tip)
-        box.setAccessibleName(tip)
-        box.setMaximumWidth(220)
+        box = DropDown(tip)
+        box.setMaximumWidth(260)
         box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         box.activated.connect(lambda _: chosen())
         self.add_control(box)
         return box
+
+    def add_views(self, name: str, chosen: Callable[[], None]) -> ViewTabs:
+        """Tabs under the heading."""
+        self._view_tabs = tabs = ViewTabs(name)
+        tabs.currentChanged.connect(lambda _: chosen())
+        self.top.insertWidget(1, tabs)
+        return tabs
 
     def add_control(self, widget: QWidget) -> None:
         self._controls_row.addWidget(widget)
@@ -225,6 +232,9 @@ class AnalysisPanel(Panel):
         self.body.setEnabled(current)
         self.controls.setVisible(self._shown is not None)
         self.controls.setEnabled(current)
+        if self._view_tabs is not None:
+            self._view_tabs.setVisible(self._shown is not None and self._view_tabs.count() > 1)
+            self._view_tabs.setEnabled(current)
         self.export_button.setVisible(self._shown is not None)
         self.export_button.setEnabled(current and bool(self.exports))
         self._pages.setCurrentWidget(self.body if self._shown else self.message)

@@ -28,10 +28,12 @@ from engine.narration import (
     sensitivity_charts,
     sensitivity_sheets,
 )
+from engine.narration.sheets import ResultSheet
 from engine.wording import listed
 from meugui.analysis.chart_view import ChartView
 from meugui.analysis.inputs_dialog import InputsDialog
 from meugui.analysis.panel import AnalysisPanel
+from meugui.analysis.sheet_view import ResultSheetView
 from meugui.document.document import Document
 from meugui.solving.controller import SolveController
 from meugui.text import tooltip
@@ -55,12 +57,13 @@ class SensitivityPanel(AnalysisPanel):
         super().__init__(document, controller, "which inputs could change the answer")
         self.tornado, self.one_way, self.map = ChartView(), ChartView(), ChartView()
         self.body.addWidget(beside((self.tornado, 6), (self.one_way, 4), (self.map, 10)))
+        self.table = ResultSheetView()
+        self.body.addWidget(self.table)
+        self.body.most_for_table = 0.22  # the tornado needs the height more
         self.map.hide()
-        self.view = self.add_choice("Which tornado, or a map of two inputs", self._choose_view)
+        self.view = self.add_views("Which tornado, or a map of two inputs", self._choose_view)
         self.varied = self.add_choice("The input along the bottom of the plot", self._choose_input)
         self.against = self.add_choice("The input up the side of the map", self._choose_input)
-        for box in (self.varied, self.against):
-            box.setMaximumWidth(170)
         self.inputs_button = QPushButton("Inputs…")
         self.inputs_button.setToolTip(tooltip(f"Choose the inputs and their ranges. {RESCALING}"))
         self.add_control(self.inputs_button)
@@ -102,11 +105,10 @@ class SensitivityPanel(AnalysisPanel):
     def _show(self, found: _Found) -> None:
         self._found, self._margins, self._sweep = found, None, None
         labels = [bar.label for bar in found.bars]
-        for box, items in ((self.view, found.views), (self.varied, labels), (self.against, labels)):
+        for box in (self.varied, self.against):
             box.clear()
-            box.addItems(items)
-        self.view.setCurrentText(VALUE if self.was_stopped else self._wanted)
-        self.view.setVisible(len(found.views) > 1)
+            box.addItems(labels)
+        self.view.offer(found.views, VALUE if self.was_stopped else self._wanted)
         self.varied.setVisible(bool(labels))
         self.one_way.show_message("")
         self.exports = {}
@@ -115,14 +117,15 @@ class SensitivityPanel(AnalysisPanel):
         self._show_view(self.was_stopped)
 
     def _choose_view(self) -> None:
-        self._wanted = self.view.currentText()
+        self._wanted = self.view.title
         self._show_view()
 
     def _show_view(self, stopped: bool = False) -> None:
-        view, bars = self.view.currentText(), self._found.bars
+        view, bars = self.view.title, self._found.bars
         for widget in (self.tornado, self.one_way, self.map, self.against):
             widget.setVisible((widget in (self.map, self.against)) == (view == MAP))
         self._lead, self._rows = "", []
+        self.table.hide()
         if not bars:
             self.tornado.show_message("There is nothing to vary. Press Inputs… to choose.")
             self.present("")
@@ -172,6 +175,7 @@ class SensitivityPanel(AnalysisPanel):
         if view == VALUE:
             bars = self._found.bars[:_MOST_BARS]
             self._rows = [bar.input for bar in bars]
+            self._tabulate(sensitivity_sheets.tornado(diagram, bars))
             self.tornado.show_chart(
                 partial(sensitivity_charts.tornado, diagram, self.solution.value, bars)
             )
@@ -184,6 +188,7 @@ class SensitivityPanel(AnalysisPanel):
         else:
             drawn = (found.by_icer if view == ICER else found.bars)[:_MOST_BARS]
             self._rows = [bar.input for bar in drawn]
+            self._tabulate(margin_views.sheet(diagram, found, drawn))
             chart = (
                 sensitivity_charts.icer_tornado
                 if view == ICER
@@ -196,7 +201,12 @@ class SensitivityPanel(AnalysisPanel):
                 else margin_views.margin_verdict(diagram, found)
             )
 
+    def _tabulate(self, sheet: ResultSheet) -> None:
+        self.table.show_sheet(sheet)
+        self.table.show()
+
     def _pick(self, row: int) -> None:
+        self.table.selectRow(row)
         self.varied.setCurrentIndex(self._place_of(self._rows[row]))
         self._choose_input()
 
@@ -204,7 +214,7 @@ class SensitivityPanel(AnalysisPanel):
         return [bar.input for bar in self._found.bars].index(varied)
 
     def _choose_input(self) -> None:
-        if self.view.currentText() == MAP:
+        if self.view.title == MAP:
             self._pair = self.varied.currentText(), self.against.currentText()
             self._start_map()
         else:

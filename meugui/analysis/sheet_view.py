@@ -15,7 +15,7 @@ from meugui.widgets.looks import LEFT, RIGHT
 from meugui.widgets.spreadsheet_copy import copy_records
 
 Index = QModelIndex | QPersistentModelIndex
-_WIDEST_COLUMN = 200
+_WIDEST_COLUMN = 340
 
 
 def copy_rows(sheet: ResultSheet, rows: list[int]) -> None:
@@ -43,8 +43,9 @@ class ResultSheetView(QTableView):
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.verticalHeader().hide()
         self.verticalHeader().setMinimumSectionSize(0)
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 3)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
         self.horizontalHeader().setStretchLastSection(True)
+        self.horizontalHeader().setMinimumSectionSize(84)
         self.horizontalHeader().setHighlightSections(False)
         self.horizontalHeader().setResizeContentsPrecision(40)
 

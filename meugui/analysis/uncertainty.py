@@ -50,7 +50,7 @@ class UncertaintyPanel(AnalysisPanel):
         document.replaced.connect(self._forget)
 
     def _add_controls(self) -> None:
-        self.views = self.add_choice("What is shown", self._choose_view)
+        self.views = self.add_views("What is shown", self._choose_view)
         self.comparators = self.add_choice("The strategy to compare with", self._choose_comparator)
         self.group_button = self._button(
             "Value a Group…", "What learning several parameters together is worth", self._ask_group
@@ -62,12 +62,12 @@ class UncertaintyPanel(AnalysisPanel):
         self.settings = DrawControls(self.controller.options.seed)
         self.settings.changed.connect(self.compute)
         self.settings.refused.connect(self._refuse)
-        row = hbox(spacing=6)
-        row.addWidget(self.settings)
-        row.addStretch()
-        for widget in (self.costs, self.effects, self.comparators, self.group_button):
+        self.add_control(self.settings)
+        # These belong to a view, so they stand beside its tab.
+        self.top.insertLayout(1, row := hbox(spacing=6))
+        row.addWidget(self.views, 1)
+        for widget in (self.comparators, self.group_button):
             row.addWidget(widget)
-        self.top.insertLayout(1, row)
 
     def compute(self) -> None:
         diagram, settings = self.diagram, self.settings
@@ -139,8 +139,7 @@ class UncertaintyPanel(AnalysisPanel):
 
     def _show(self, told: Told) -> None:
         self.told, review = told, told.review
-        titles = [each.title for each in told.views]
-        _fill(self.views, titles, titles.index(self._view) if self._view in titles else 0)
+        self.views.offer([each.title for each in told.views], self._view)
         names = [f"Against {each.name}" for each in review.study.strategies]
         _fill(self.comparators, names, review.comparator)
         self.exports = {v.title: partial(with_error_columns, v.sheet) for v in told.views}
@@ -176,7 +175,7 @@ class UncertaintyPanel(AnalysisPanel):
         self.present(note, incomplete=bool(shortfall) and not is_open)
 
     def _choose_view(self) -> None:
-        self._view = self.views.currentText()
+        self._view = self.views.title
         self._show_view()
         if self._view == RESEARCH and not self.busy and self.told and self.told.review.unvalued:
             self._look_again()

@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QModelIndex, Qt
-from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QMenu, QPushButton, QScrollArea, QWidget
 
 from engine import Cancelled, EngineError
@@ -45,9 +44,12 @@ class WhatIfPanel(AnalysisPanel):
         super().__init__(document, controller, "what evidence or another policy would change")
         self.table, self.cards = ResultSheetView(), (_Card(), _Card())
         self.body.setOrientation(Qt.Orientation.Horizontal)
-        for widget in (self.table, *self.cards):
-            self.body.addWidget(widget)
-        self.body.setSizes([400, 300, 300])
+        column = vbox(answers := QWidget(), margins=(14, 0, 2, 12), spacing=10)
+        for card in self.cards:
+            column.addWidget(card, 1)
+        self.body.addWidget(self.table)
+        self.body.addWidget(answers)
+        self.body.setSizes([5500, 4500])
         self.fixed = self.add_choice("Take one option wherever it is available", self._fix)
         self.subject = self.add_choice("What to try", self._refresh)
         self.reset_button = QPushButton("Reset")
@@ -145,7 +147,7 @@ class WhatIfPanel(AnalysisPanel):
             card.setAccessibleName(title)
             card.value.setText("…" if tried else "")
             card.meaning.setText(meaning)
-            card.text.clear()
+            card.text.setText("" if tried else "The answer appears here once you try something.")
         self.exports = {}
         self.cancel()
         self.present(note)
@@ -202,9 +204,11 @@ class _Card(QScrollArea):
         font.setBold(True)
         self.value.setFont(font)
         content = QWidget()
-        layout = vbox(content, margins=(16, 8, 12, 4), spacing=2)
+        layout = vbox(content, margins=(16, 12, 12, 8), spacing=4)
         for label in labels:
             layout.addWidget(label)
         layout.addStretch()
         self.setWidget(content)
-        content.setBackgroundRole(QPalette.ColorRole.Base)
+        self.setProperty("role", "answer")
+        content.setAutoFillBackground(False)
+        self.viewport().setAutoFillBackground(False)

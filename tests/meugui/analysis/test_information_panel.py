@@ -17,7 +17,7 @@ def show(qtbot):
         bench.solve()
         bench.wait(lambda: panel.table.sheet.rows)
         for _ in range(view):
-            qtbot.keyClick(panel.view, Qt.Key.Key_Down)
+            qtbot.keyClick(panel.view, Qt.Key.Key_Right)
         bench.settle()
         return bench, panel
 
@@ -34,7 +34,7 @@ def enter(qtbot, bench, field, text):
 def test_a_combination_is_named_and_can_be_unticked(show, qtbot):
     bench, panel = show(parity())
     assert "Knowing X and Y together would add 5." in panel.note.text()
-    qtbot.keyClick(panel.view, Qt.Key.Key_Down)
+    qtbot.keyClick(panel.view, Qt.Key.Key_Right)
     bench.settle()
     assert panel.note.text().endswith("together, before deciding Guess, would add 5.")
     panel.joint.nodes.item(0).setCheckState(Qt.CheckState.Unchecked)

@@ -326,7 +326,6 @@ def test_the_margin_and_the_map_are_views_of_sensitivity(show):
     bench.settle()
     for place, words in ((1, "leads “no” by 2.5"), (2, "vary together")):
         panel.view.setCurrentIndex(place)
-        panel.view.activated.emit(place)
         bench.wait(lambda words=words: words in panel.note.text())
     bench.wait(lambda: panel.map.chart and panel.map.chart.areas)
     assert not panel.tornado.isVisible() and {"Margins", "Two-way map"} <= set(panel.exports)

@@ -43,7 +43,7 @@ def choose(box, text):
 def test_every_view_is_drawn(qtbot, shown, diagram):
     _bench, panel = shown(diagram)
     for view in panel.told.views:
-        choose(panel.views, view.title)
+        panel.views.choose(view.title)
         assert panel.table.sheet == view.sheet and view.sheet.rows
         panel.chart.chart = None
         qtbot.waitUntil(lambda view=view: panel.chart.chart is not None or view.drawing is None)
@@ -93,7 +93,7 @@ def test_results_stream_in_and_stop_keeps_them(shown):
     study = panel.told.review.study
     assert f"Only {study.draws:,} of the 100,000,000 draws" in note(panel)
     assert panel.body.isEnabled() and DRAWS in panel.exports
-    choose(panel.views, RESEARCH)
+    panel.views.choose(RESEARCH)
     bench.settle()
     assert panel.told.review.study is study and len(panel.table.sheet.rows) == 2
 
@@ -104,7 +104,7 @@ def test_a_group_and_a_comparator_use_the_same_draws(shown):
     choose(panel.comparators, "Against New drug")
     bench.settle()
     assert panel.table.sheet.rows[0][2].value == pytest.approx(-8000, rel=0.01)
-    choose(panel.views, RESEARCH)
+    panel.views.choose(RESEARCH)
     panel.group_button.click()
     dialog = panel.findChild(GroupDialog)
     for item in dialog.items:
