@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QSplitter, QStackedWidget, QTableView
 class Body(QSplitter):
     def __init__(self) -> None:
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False)
-        self.most_for_table = 0.38  # of the height
+        self.most_for_table = 0.3  # of the height
         self._dragged = False
         self.setContentsMargins(10, 0, 10, 0)
         self.setObjectName("body")

@@ -15,6 +15,7 @@ class FittedSheetView(ResultSheetView):
     def __init__(self) -> None:
         self._wanted: list[int] = []
         super().__init__()
+        self.horizontalHeader().setMinimumSectionSize(_NARROWEST)
         self.setTextElideMode(Qt.TextElideMode.ElideRight)
 
     def show_sheet(self, sheet: ResultSheet) -> None:

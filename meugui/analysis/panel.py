@@ -175,6 +175,7 @@ class AnalysisPanel(Panel):
     def add_choice(self, tip: str, chosen: Callable[[], None]) -> QComboBox:
         """A drop-down list among the controls."""
         box = DropDown(tip)
+        box.setMinimumWidth(80)
         box.setMaximumWidth(260)
         box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         box.activated.connect(lambda _: chosen())

@@ -20,6 +20,7 @@ class RiskPanel(AnalysisPanel):
         self.histogram, self.cumulative = self.charts.first, self.charts.second
         self.body.addWidget(beside((self.charts, 2), (self.curve, 1)))
         self.body.addWidget(self.table)
+        self.body.most_for_table = 0.4  # for all the statistics
         self.curve.hide()
         self.decisions = self.add_choice("The decision whose options are compared", self.compute)
         self.tables = self.add_choice("What the table shows", self._show_table)

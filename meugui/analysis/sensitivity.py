@@ -31,9 +31,9 @@ from engine.narration import (
 from engine.narration.sheets import ResultSheet
 from engine.wording import listed
 from meugui.analysis.chart_view import ChartView
+from meugui.analysis.fitted_sheet import FittedSheetView
 from meugui.analysis.inputs_dialog import InputsDialog
 from meugui.analysis.panel import AnalysisPanel
-from meugui.analysis.sheet_view import ResultSheetView
 from meugui.document.document import Document
 from meugui.solving.controller import SolveController
 from meugui.text import tooltip
@@ -57,7 +57,7 @@ class SensitivityPanel(AnalysisPanel):
         super().__init__(document, controller, "which inputs could change the answer")
         self.tornado, self.one_way, self.map = ChartView(), ChartView(), ChartView()
         self.body.addWidget(beside((self.tornado, 6), (self.one_way, 4), (self.map, 10)))
-        self.table = ResultSheetView()
+        self.table = FittedSheetView()
         self.body.addWidget(self.table)
         self.body.most_for_table = 0.22  # the tornado needs the height more
         self.map.hide()

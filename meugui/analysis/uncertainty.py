@@ -27,7 +27,6 @@ from meugui.analysis.sheet_view import ResultSheetView
 from meugui.document.document import Document
 from meugui.solving.controller import SolveController
 from meugui.text import tooltip
-from meugui.widgets.layouts import hbox
 
 DRAWS = "Every draw"
 
@@ -55,6 +54,7 @@ class UncertaintyPanel(AnalysisPanel):
         self.group_button = self._button(
             "Value a Group…", "What learning several parameters together is worth", self._ask_group
         )
+        self.add_control(self.group_button)
         self.costs, self.effects = (
             self.add_choice(f"The criterion that is the {role}", partial(self._choose_pair, side))
             for side, role in enumerate(("cost", "effect"))
@@ -63,11 +63,6 @@ class UncertaintyPanel(AnalysisPanel):
         self.settings.changed.connect(self.compute)
         self.settings.refused.connect(self._refuse)
         self.add_control(self.settings)
-        # These belong to a view, so they stand beside its tab.
-        self.top.insertLayout(1, row := hbox(spacing=6))
-        row.addWidget(self.views, 1)
-        for widget in (self.comparators, self.group_button):
-            row.addWidget(widget)
 
     def compute(self) -> None:
         diagram, settings = self.diagram, self.settings

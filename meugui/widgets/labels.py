@@ -31,9 +31,8 @@ def caption(wrap: bool = False) -> QLabel:
 
 def heading(text: str = "") -> QLabel:
     """The title of a page."""
-    label = caption()
+    label = plain_label(text)
     label.setFont(scaled(label.font(), 1.4, bold=True))
-    label.setText(text)
     return label
 
 
