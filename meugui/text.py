@@ -1,4 +1,4 @@
-"""Showing users' text as text: Qt and pyqtgraph would otherwise read it as markup."""
+"""Showing users' text as text: Qt would otherwise read it as markup."""
 
 import html
 import re
@@ -16,7 +16,7 @@ def plain_label(text: str = "", parent: QWidget | None = None, wrap: bool = Fals
 
 
 def escaped(text: str) -> str:
-    """For rich text, and for pyqtgraph's legends, titles and axis labels."""
+    """For rich text."""
     return html.escape(text).replace("\n", "<br>")
 
 

@@ -19,7 +19,7 @@ from meugui.widgets.labels import paragraph, say
 from meugui.widgets.layouts import vbox
 from meugui.worker import Worker
 
-if TYPE_CHECKING:  # these load Numba and pyqtgraph, which the window does not wait for
+if TYPE_CHECKING:  # these load Numba, which the window does not wait for
     from engine.narration.blocks import Drawing
     from meugui.analysis.chart_view import ChartView
 

@@ -1,6 +1,7 @@
 """Every method on the open diagram, as a table and a plot."""
 
-import numpy as np
+from functools import partial
+
 from PySide6.QtGui import QColor, QIcon, QPixmap
 from PySide6.QtWidgets import (
     QTreeWidgetItem,
@@ -12,13 +13,12 @@ from engine.analysis import summary
 from engine.analysis.margins import TIE_TOLERANCE
 from engine.analysis.verdict import own_error
 from engine.model.continuity import is_continuous
-from engine.model.total import total_of
 from engine.options import METHODS
 from engine.wording import amount
 from meugui import theme
+from meugui.analysis.chart_view import ChartView
 from meugui.document.document import Document
-from meugui.plots.plot import series_colour
-from meugui.results.curves import Curve, CurvePlot, decades, focus, series
+from meugui.results import search_charts
 from meugui.solving.controller import SolveController
 from meugui.solving.runs import METHOD_NAMES
 from meugui.solving.staleness import same_problem
@@ -31,7 +31,6 @@ from meugui.widgets.refreshing import Panel
 
 _COLUMNS = ("Method", "Value", "Behind", "Time", "Sweeps", "Outcome")
 _NEEDLESS = "Backward induction found this plan, so there are no methods to compare."
-_EARLIEST = 1e-5  # seconds; stands for 0 on the logarithmic axis
 
 
 class ComparePanel(Panel):
@@ -44,7 +43,7 @@ class ComparePanel(Panel):
         self.stop = text_button("Stop", "Keep the results so far", self._comparison.stop)
         self.table = flat_list()
         self.table.setHeaderLabels(_COLUMNS)
-        self.plot = CurvePlot("The best value of each method")
+        self.plot = ChartView()
         _align(self.table.headerItem())
         self.table.setAccessibleName("Methods")
         self.table.setSizeAdjustPolicy(self.table.SizeAdjustPolicy.AdjustToContents)
@@ -66,15 +65,16 @@ class ComparePanel(Panel):
         self.table.clear()
         if diagram is None:
             self.caption.setText("")
-            self.plot.set_message("Press Compare Methods to solve this diagram with each in turn.")
+            self.plot.show_message("Press Compare Methods to solve this diagram with each in turn.")
             return
         self.table.headerItem().setText(4, "Grids" if is_continuous(diagram) else _COLUMNS[4])
-        solved = [each for each in comparison.outcomes.values() if isinstance(each, Solution)]
-        best = max((solution.value for solution in solved), default=0.0)
-        self.plot.set_message("" if solved else "No method has an answer yet.")
-        self.plot.set_labels("Time", summary.value_name(diagram))
-        self._draw(total_of(diagram).sign)
-        for index, method in enumerate(METHODS):
+        solved = {m: each for m, each in comparison.outcomes.items() if isinstance(each, Solution)}
+        best = max((solution.value for solution in solved.values()), default=0.0)
+        if solved:
+            self.plot.show_chart(partial(search_charts.methods, solved, diagram))
+        else:
+            self.plot.show_message("No method has an answer yet.")
+        for method in METHODS:
             outcome = comparison.outcomes.get(method)
             turn = "Running…" if method == comparison.current else "Waiting"
             cells = ["", "", "", "", turn if comparison.running else "Not run"]
@@ -83,7 +83,7 @@ class ComparePanel(Panel):
             elif isinstance(outcome, EngineError):
                 cells[-1] = " ".join(str(outcome).split())
             item = QTreeWidgetItem(self.table, [METHOD_NAMES[method], *cells])
-            item.setIcon(0, _swatch(series_colour(index)))
+            item.setIcon(0, _swatch(search_charts.method_colour(method, colours)))
             item.setToolTip(len(cells), tooltip(cells[-1]))
             _align(item)
             for column in range(len(_COLUMNS)):
@@ -99,23 +99,6 @@ class ComparePanel(Panel):
             say(self.caption, _NEEDLESS, colours.muted)
         else:
             say(self.caption, "Each method runs alone, with the solver settings.", colours.muted)
-
-    def _draw(self, sign: int) -> None:
-        """The best value so far of each method, against the logarithm of time."""
-        curves = []
-        for index, method in enumerate(METHODS):
-            if isinstance(solution := self._comparison.outcomes.get(method), Solution):
-                # The last point is the value of the strategy itself, not a running estimate.
-                seconds = np.append(series(solution.history, "seconds"), solution.seconds)
-                values = sign * np.append(series(solution.history, "best"), solution.value)
-                logs = np.log10(np.maximum(seconds, _EARLIEST))
-                curves.append(Curve(logs, values, series_colour(index)))
-        self.plot.show_curves(curves)
-        if times := [curve.x for curve in curves]:
-            powers = decades(min(x[0] for x in times), max(x[-1] for x in times), most=5)
-            self.plot.set_ticks("bottom", [(power, _duration(10.0**power)) for power in powers])
-            self.plot.setXRange(min(powers[-1], *(x[0] for x in times)), powers[0], padding=0.1)
-            focus(self.plot, [curve.y for curve in curves])
 
     def _is_stale(self) -> bool:
         compared = self._comparison.diagram
@@ -138,14 +121,10 @@ def _cells(diagram: Diagram, solution: Solution, best: float) -> list[str]:
     return [
         summary.value_text(diagram, solution),
         "best" if behind <= level else amount(behind, digits=3),
-        _duration(solution.seconds),
+        search_charts.duration(solution.seconds),
         f"{solution.history[-1].number if solution.history else 0:,}",
         outcome[0].upper() + outcome[1:],
     ]
-
-
-def _duration(seconds: float) -> str:
-    return amount(seconds, "s", 3) if seconds >= 0.9995 else amount(1000 * seconds, "ms", 3)
 
 
 def _align(item: QTreeWidgetItem) -> None:

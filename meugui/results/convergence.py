@@ -1,15 +1,16 @@
 """Plots of a solve as it runs: the value and its bound, the residual and the temperature."""
 
-import numpy as np
+from functools import partial
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QPushButton, QStackedWidget, QWidget
 
 from engine.model.total import Total, total_of
 from engine.wording import within
 from meugui import theme
+from meugui.analysis.chart_view import ChartView
 from meugui.document.document import Document
-from meugui.results.curves import CurvePlot, curves_of, decades, series
-from meugui.results.value_plot import ValuePlot
+from meugui.results import search_charts
 from meugui.solving.controller import SolveController
 from meugui.solving.runs import Run, by_induction
 from meugui.widgets.controls import action_button
@@ -17,18 +18,18 @@ from meugui.widgets.labels import caption, invitation, paragraph, say
 from meugui.widgets.layouts import beside, page_top, vbox
 from meugui.widgets.refreshing import Panel
 
-_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-_RESIDUAL = "Residual: how much the last sweep changed. At 0 it has settled."
-_ERROR = "Error: how far off each grid’s value may be. It should fall as the grids get finer."
-_TEMPERATURE = "Temperature: at 1 the policies hedge, and at 0 they commit."
+_RESIDUAL = "How much the last sweep changed. At 0 the search has settled."
+_ERROR = "How far off each grid’s value may be. It should fall as the grids get finer."
+_TEMPERATURE = "While it is hot the policies hedge. At 0 they commit."
 
 
 class _Explained(QWidget):
     """A plot under a line that says what it means."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.plot, self.meaning = CurvePlot(name), paragraph()
+        self.plot, self.meaning = ChartView(), paragraph()
+        self.meaning.setIndent(10)
         column = vbox(self, margins=(0, 8, 0, 0), spacing=0)
         column.addWidget(self.meaning)
         column.addWidget(self.plot, 1)
@@ -38,9 +39,7 @@ class ConvergencePanel(Panel):
     def __init__(self, document: Document, controller: SolveController) -> None:
         super().__init__()
         self._controller = controller
-        self._values = ValuePlot()
-        self._settling, self._cooling = _Explained("Residual"), _Explained("Temperature")
-        self.value, self.legend = self._values.plot, self._values.legend
+        self.value, self._settling, self._cooling = ChartView(), _Explained(), _Explained()
         self.residual, self.temperature = self._settling.plot, self._cooling.plot
         self.caption, self.message = caption(wrap=True), invitation()
         self.watch = QPushButton("Watch MEU-BP Search")
@@ -72,16 +71,12 @@ class ConvergencePanel(Panel):
             self.caption.hide()
             return
         shown, axis = runs if self.overlay.isChecked() else runs[-1:], self.axis.currentData()
-        # A continuous model takes one step for each grid, and has an error in place of a residual.
-        gridded = runs[-1].history[-1].error is not None
+        gridded = search_charts.is_gridded(runs[-1])
         self._cooling.setVisible(not gridded)
         self.axis.setItemText(0, "By grid" if gridded else "By sweep")
-        self._values.show_runs(shown, diagram, axis)
-        self._draw_residuals(shown, axis, "error" if gridded else "residual")
-        temperatures = [series(run.history, "temperature") for run in shown]
-        self.temperature.show_curves(curves_of(shown, axis, temperatures))
-        self.temperature.setYRange(0, np.nanmax([*np.concatenate(temperatures), 0]) or 1)
-        self.temperature.show_across(shown, axis)
+        self.value.show_chart(partial(search_charts.values, shown, diagram, axis))
+        self.residual.show_chart(partial(search_charts.residuals, shown, axis))
+        self.temperature.show_chart(partial(search_charts.temperatures, shown, axis))
         say(self._settling.meaning, _ERROR if gridded else _RESIDUAL, muted)
         say(self._cooling.meaning, _TEMPERATURE, muted)
         say(self.caption, self._caption(runs[-1], total_of(diagram)), theme.current().text)
@@ -95,8 +90,8 @@ class ConvergencePanel(Panel):
         column.addWidget(self.message)
         column.addWidget(self.watch, alignment=Qt.AlignmentFlag.AlignHCenter)
         column.addStretch()
-        column = vbox(plots, margins=(18, 0, 12, 4), spacing=0)
-        column.addWidget(self._values, 3)
+        column = vbox(plots, margins=(8, 0, 8, 0), spacing=0)
+        column.addWidget(self.value, 3)
         column.addWidget(beside((self._settling, 1), (self._cooling, 1)), 2)
         self._pages = QStackedWidget()
         self._pages.addWidget(empty)
@@ -119,23 +114,6 @@ class ConvergencePanel(Panel):
             return "This was solved exactly by backward induction, so there is no search to plot."
         exactly = " exactly" * (solution.guarantee == "optimal" and not solution.approximation)
         return f"This was solved{exactly} in one step, so there is no search to plot."
-
-    def _draw_residuals(self, runs: list[Run], axis: str, field: str) -> None:
-        """On a logarithmic axis, with a place for 0 below the smallest."""
-        with np.errstate(divide="ignore"):
-            logs = [np.log10(series(run.history, field)) for run in runs]
-        finite = [value for value in np.concatenate(logs) if np.isfinite(value)] or [0]
-        powers = decades(min(finite), max(*finite, 0 if field == "residual" else finite[0]), most=3)
-        zero = min(powers[-1] + powers.step, min(finite) - 1)
-        self.residual.show_curves(curves_of(runs, axis, [np.maximum(y, zero) for y in logs]))
-        ticks = [(n, f"10{str(n).translate(_SUPERSCRIPTS)}" if n else "1") for n in powers]
-        if field == "error" and not any(np.isneginf(each).any() for each in logs):
-            zero = min(powers[-1], *finite)
-        else:
-            ticks.append((zero, "0"))
-        self.residual.set_ticks("left", ticks)
-        self.residual.setYRange(zero, powers[0], padding=0.08)
-        self.residual.show_across(runs, axis)
 
     def _caption(self, run: Run, total: Total) -> str:
         sweep = run.history[-1]

@@ -1,34 +1,39 @@
-"""The plot that appears beside the answer for as long as a search runs."""
+"""The chart that appears beside the answer for as long as a search runs."""
 
-from typing import Any
+from functools import cached_property, partial
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QFrame
+from PySide6.QtWidgets import QWidget
 
+from meugui.results import search_charts
 from meugui.solving.controller import SolveController
 from meugui.widgets.layouts import vbox
 
-_WORTH_WATCHING = 0.4  # seconds; a plot of a quicker search would only flicker
+if TYPE_CHECKING:  # this loads Numba, which the window does not wait for
+    from meugui.analysis.chart_view import ChartView
+
+_WORTH_WATCHING = 0.4  # seconds; a chart of a quicker search would only flicker
+_HEIGHT = 14  # lines of text
 
 
-class LiveSearch(QFrame):
+class LiveSearch(QWidget):
     def __init__(self, controller: SolveController) -> None:
         super().__init__()
         self._controller = controller
-        self.values: Any = None  # a ValuePlot, once one is needed
-        self.setProperty("role", "answer")
-        self._column = vbox(self, margins=(10, 7, 4, 4))
+        self.setFixedHeight(_HEIGHT * self.fontMetrics().height())
         self.hide()
+
+    @cached_property
+    def view(self) -> "ChartView":
+        view: ChartView = import_module("meugui.analysis.chart_view").ChartView()
+        vbox(self).addWidget(view)
+        return view
 
     def follow(self) -> None:
         progress, diagram = self._controller.progress, self._controller.run_diagram
         lasting = progress is not None and progress.sweep.seconds >= _WORTH_WATCHING
-        if progress is None or diagram is None or not lasting or len(progress.history) < 2:
-            self.hide()
-            return
-        if self.values is None:
-            from meugui.results.value_plot import ValuePlot  # whose library is slow to import
-
-            self.values = ValuePlot(small=True)
-            self._column.addWidget(self.values)
-        self.values.show_runs(self._controller.runs[-1:], diagram)
-        self.show()
+        if lasting and diagram is not None:
+            run = self._controller.runs[-1:]
+            self.view.show_chart(partial(search_charts.values, run, diagram, "seconds", brief=True))
+        self.setVisible(lasting)

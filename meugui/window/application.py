@@ -23,6 +23,7 @@ from meugui.worker import Worker
 # calls, so one frame waits this long hundreds of times.
 _SWITCH_SECONDS = 0.00005
 _FIRST_FRAME_MS = 100
+_BETWEEN_PAGES_MS = 40
 
 
 def start(path: Path | None) -> int:
@@ -55,7 +56,7 @@ def create() -> QApplication:
 
 
 def prepare(window: MainWindow) -> None:
-    """Import the charts and then load the kernels, in the background."""
+    """Import the analyses and load the kernels in the background, and make the pages."""
 
     def freeze_once_warm() -> None:
         if not controller.warming:
@@ -63,9 +64,16 @@ def prepare(window: MainWindow) -> None:
             gc.freeze()  # what start-up made lasts to the end, so no collection need look at it
 
     def warm_up() -> None:
+        pacer.start()
         controller.warm_up()
         controller.status.connect(freeze_once_warm)
 
+    def make_page() -> None:
+        if next(pages, None) is None:
+            pacer.stop()
+
+    pages, pacer = window.workspace.make_pages(), QTimer(window, interval=_BETWEEN_PAGES_MS)
+    pacer.timeout.connect(make_page)
     controller, importer = window.controller, Worker(window)
     importer.finished.connect(warm_up)
     importer.start(lambda _monitor: import_panels())

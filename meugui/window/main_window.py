@@ -1,8 +1,6 @@
 """One window on one diagram."""
 
-from contextlib import suppress
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QEvent, QMimeData, QSettings, QSize, Qt, QUrl
@@ -37,10 +35,6 @@ _USUAL_SIZE = QSize(1360, 820)
 _CASCADE = 32
 
 open_windows: list["MainWindow"] = []
-
-# pyqtgraph and Numba both import this, on different threads, and one fails if they do so at once.
-with suppress(ModuleNotFoundError):  # pyqtgraph before 0.14 does without it
-    import_module("colorama")
 
 
 class MainWindow(QMainWindow):

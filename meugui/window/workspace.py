@@ -1,5 +1,6 @@
 """The three places, Model, Analysis and Solver, all on one document."""
 
+from collections.abc import Iterator
 from functools import partial
 from importlib import import_module
 from typing import cast
@@ -17,7 +18,7 @@ from meugui.solving.controller import SolveController
 from meugui.widgets.pages import ListedPages
 from meugui.window.model_place import ModelPlace
 
-# Title, module and class. They are imported late, since the charts' library is slow to load.
+# Title, module and class. They are imported late, since they load Numba.
 _SOLVER_VIEWS = {
     "convergence": ("Convergence", "meugui.results.convergence", "ConvergencePanel"),
     "junction": ("Junction graph", "meugui.results.junction", "JunctionPanel"),
@@ -88,6 +89,14 @@ class Workspace(QStackedWidget):
         place.select(name)
         self.show_place(title)
         return place.page(name)
+
+    def make_pages(self) -> Iterator[QWidget]:
+        """A little at each step, so that none has to be made when the user asks for it."""
+        for place in (self.analysis, self.solver, self.model):
+            for name in place.names:
+                yield (page := place.page(name))
+                page.ensurePolished()
+                yield page
 
     def _solver_view(self, name: str) -> QWidget:
         _, module, class_name = _SOLVER_VIEWS[name]

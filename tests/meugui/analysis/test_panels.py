@@ -153,6 +153,7 @@ def test_choosing_a_cell_and_clicking_its_bar_finds_the_switch(show, qtbot):
     bench.settle()
     bench.wait(lambda: panel.tornado.chart and panel.tornado.chart.rows == 2)
     assert "rescaled in proportion" in panel.note.text()
+    panel.grab()  # lays it out
     bar = QPointF(*panel.tornado.picture.frame.pixel(22.5, -1)).toPoint()
     qtbot.mouseClick(panel.tornado, LEFT, pos=bar)
     bench.settle()

@@ -40,13 +40,12 @@ def choose(box, text):
 
 
 @pytest.mark.parametrize("diagram", [drugs(), drugs(None), pumps()])
-def test_every_view_is_drawn(qtbot, shown, diagram):
+def test_every_view_is_drawn(shown, diagram):
     _bench, panel = shown(diagram)
     for view in panel.told.views:
         panel.views.choose(view.title)
         assert panel.table.sheet == view.sheet and view.sheet.rows
-        panel.chart.chart = None
-        qtbot.waitUntil(lambda view=view: panel.chart.chart is not None or view.drawing is None)
+        assert panel.chart.grab() and (panel.chart.chart is not None or view.drawing is None)
 
 
 def test_the_controls_make_new_draws(qtbot, shown):

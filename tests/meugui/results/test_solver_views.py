@@ -6,8 +6,6 @@ from PySide6.QtCore import QPoint, Qt
 
 from engine import Cancelled, Options
 from engine.options import METHODS
-from meugui import style, theme
-from meugui.plots.plot import Plot
 from meugui.results.compare import ComparePanel
 from meugui.results.convergence import ConvergencePanel
 from meugui.results.junction import JunctionPanel
@@ -23,29 +21,24 @@ def bench(qtbot):
     return Bench(qtbot, pigs(5, "limited"))
 
 
-def test_a_plot_keeps_text_plain_and_follows_the_theme(bench, qtbot):
-    plot = bench.mount(Plot("<b>R&D", legend=True))
-    plot.add_line([0, 1], [0, 1], "<i>x")
-    assert plot.getAxis("bottom").label.toPlainText().strip() == "<b>R&D"
-    assert plot.plotItem.legend.items[0][1].item.toPlainText() == "<i>x"
-    with qtbot.waitSignal(plot.theme_changed):
-        style.choose("dark")
-    assert plot.backgroundBrush().color().name() == theme.DARK.surface
+def lines(view):
+    view.grab()  # a chart is made as it is painted
+    return [np.array(line.points)[:, 1] for line in view.chart.lines] if view.chart else []
 
 
 def test_convergence_shows_the_value_rising_the_bound_falling_and_earlier_runs(bench):
     solution = bench.solve()
     panel = bench.mount(ConvergencePanel(bench.document, bench.controller))
-    _, best, bound = (line.yData for line in panel.value.listDataItems())
+    _, best, bound = lines(panel.value)
     assert (np.diff(best) >= -1e-9).all()
     assert (np.diff(bound) <= 1e-9).all()
     assert (best[-1], bound[-1]) == pytest.approx((solution.value, solution.upper_bound))
     bench.controller.set_options(Options(method="annealed"))
     bench.solve()
-    bench.wait(lambda: "Annealed" in panel.legend.text())
-    assert len(panel.residual.listDataItems()) == len(panel.temperature.listDataItems()) == 2
+    bench.wait(lambda: lines(panel.value) and "Annealed" in str(panel.value.chart.legend))
+    assert len(lines(panel.residual)) == len(lines(panel.temperature)) == 2
     panel.overlay.click()
-    assert len(panel.residual.listDataItems()) == 1
+    assert len(lines(panel.residual)) == 1
 
 
 def test_compare_runs_every_method_and_explains_a_refusal(bench):
@@ -56,7 +49,7 @@ def test_compare_runs_every_method_and_explains_a_refusal(bench):
     rows = dict(zip(METHODS, map(panel.table.topLevelItem, range(len(METHODS))), strict=True))
     assert [rows["auto"].text(1), rows["auto"].text(2)] == ["702.563", "best"]
     assert "soluble" in rows["elimination"].text(5)
-    assert len(panel.plot.listDataItems()) == len(METHODS) - 1
+    assert len(lines(panel.plot)) == len(METHODS) - 1
     bench.update_node(bench.document.diagram.decisions[0], finding="treat")
     bench.wait(lambda: panel.caption.text().startswith("Out of date"))
 
@@ -121,7 +114,7 @@ def test_the_views_take_conditions_and_a_free_order(qtbot, diagram):
     bench = Bench(qtbot, diagram)
     bench.solve()
     plots = bench.mount(ConvergencePanel(bench.document, bench.controller))
-    assert plots.value.listDataItems() or "no search to plot" in plots.message.text()
+    assert "no search to plot" in plots.message.text() or lines(plots.value)
     panel = bench.mount(JunctionPanel(bench.document, bench.controller))
     bench.settle()
     for index, cluster in enumerate(panel.graph.drawing.graph.clusters):

@@ -246,7 +246,7 @@ def test_the_window_shows_before_any_slow_library_is_imported():
         "S.setPath(S.Format.IniFormat, S.Scope.UserScope, sys.argv[1]);"
         "from meugui.window import application;"
         "app = application.create(); window = application.MainWindow.show_new(); window.repaint();"
-        "print(*{'numba', 'pyqtgraph', 'networkx', 'lark', 'jinja2', 'highspy'} & {*sys.modules})"
+        "print(*{'numba', 'networkx', 'lark', 'jinja2', 'highspy'} & {*sys.modules})"
     )
     settings = str(Path(QSettings().fileName()).parents[1])
     done = subprocess.run([sys.executable, "-c", script, settings], capture_output=True, text=True)

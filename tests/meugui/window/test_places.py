@@ -77,7 +77,7 @@ def test_a_search_shows_itself_beside_the_table(window, monkeypatch):
         press(window, "F6")
         wait_until(lambda n=sweep: controller.progress and controller.progress.sweep.number == n)
     wait_until(search.isVisible)
-    assert "the best strategy found" in search.values.legend.text()
+    wait_until(lambda: search.view.chart and "the best one found" in search.view.chart.legend[0][2])
     assert window.workspace.table.isVisible()
     run(window, "stop")
     assert search.isHidden()
