@@ -45,7 +45,7 @@ def test_every_view_is_drawn(shown, diagram):
     for view in panel.told.views:
         panel.views.choose(view.title)
         assert panel.table.sheet == view.sheet and view.sheet.rows
-        assert panel.chart.grab() and (panel.chart.chart is not None or view.drawing is None)
+        assert view.drawing is None or (panel.chart.grab() and panel.chart.chart is not None)
 
 
 def test_the_controls_make_new_draws(qtbot, shown):

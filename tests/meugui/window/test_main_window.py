@@ -178,6 +178,7 @@ def test_every_tab_fits_a_small_screen(window, oil):
         window.workspace.show_tab(name)
         settle(window, 0.01)
     assert (window.width(), window.height()) == (1280, 720)
+    press(window, "Ctrl+1")
     assert window.workspace.canvas.height() > 300
 
 
