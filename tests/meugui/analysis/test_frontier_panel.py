@@ -20,7 +20,7 @@ def shown(qtbot):
 
     def shown(kind, diagram):
         benches.append(bench := Bench(qtbot, diagram))
-        panel = bench.mount(kind(bench.document, bench.controller), height=300)
+        panel = bench.mount(kind(bench.document, bench.controller))
         bench.solve()
         return panel
 

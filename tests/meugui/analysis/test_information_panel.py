@@ -13,7 +13,7 @@ from tests.support.solving import Bench
 def show(qtbot):
     def show(diagram, view=0):
         bench = Bench(qtbot, diagram)
-        panel = bench.mount(InformationPanel(bench.document, bench.controller), height=230)
+        panel = bench.mount(InformationPanel(bench.document, bench.controller))
         bench.solve()
         bench.wait(lambda: panel.table.sheet.rows)
         for _ in range(view):

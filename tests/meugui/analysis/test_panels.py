@@ -29,7 +29,7 @@ LEFT = Qt.MouseButton.LeftButton
 def show(qtbot):
     def show(kind, diagram=None, solve=True):
         bench = Bench(qtbot, diagram or examples.oil_wildcatter())
-        panel = bench.mount(kind(bench.document, bench.controller), height=230)
+        panel = bench.mount(kind(bench.document, bench.controller))
         if solve:
             bench.solve()
             qtbot.wait(1)

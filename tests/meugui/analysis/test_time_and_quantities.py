@@ -13,7 +13,7 @@ from tests.support.solving import Bench
 
 def shown(qtbot, kind, diagram):
     bench = Bench(qtbot, diagram)
-    panel = bench.mount(kind(bench.document, bench.controller), height=230)
+    panel = bench.mount(kind(bench.document, bench.controller))
     bench.solve()
     qtbot.waitUntil(lambda: panel.body.isVisible() and not panel.busy, timeout=60_000)
     panel.bench = bench  # which owns it
