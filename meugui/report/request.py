@@ -7,7 +7,6 @@ from datetime import date
 
 from engine import Diagram, EngineError
 from engine.narration import registry
-from engine.narration.topic import topic_of
 from engine.wording import listed
 
 _PLACEHOLDER = re.compile(r"(Network|Untitled)[ _]?\d*")  # what other programs call a new model
@@ -47,6 +46,8 @@ def title_of(diagram: Diagram, file_name: str = "") -> str:
 
 def sections_of(diagram: Diagram) -> dict[str, str]:
     """The titles of those that apply to this diagram, by name and in order."""
+    from engine.narration.topic import topic_of  # here, since it imports Numba
+
     analyses = {each.name: topic_of(each).TITLE for each in registry.offered(diagram)}
     return {
         "summary": "Summary",
