@@ -28,6 +28,7 @@ class Definition:
 @dataclass(frozen=True)
 class Picture:
     diagram: Diagram
+    most_pages: int
 
 
 Block = Finding | Facts | Definition | Picture

@@ -13,6 +13,7 @@ from meugui.report.request import Request, sections_of
 from meugui.report.strategy import strategy
 from meugui.report.summary import opening, summary
 
+_MOST_PAGES, _MOST_PAGES_IN_BRIEF = 60, 4  # of pictures of the diagram
 _ELSEWHERE = "The full report and the workbook have more of what is left out here."
 
 
@@ -30,7 +31,7 @@ def contents(study: Study, request: Request) -> Iterator[Section]:
             case "strategy":
                 blocks = strategy(study, request.full)
             case "model":
-                blocks = _model(study, request.wants("summary"))
+                blocks = _model(study, request)
             case "inputs":
                 blocks = appendix(study.diagram, FULL if request.full else BRIEF)
             case _:
@@ -62,9 +63,9 @@ def about(study: Study, request: Request) -> Iterator[Text]:
     yield from (Text(note, "note") for note in request.notes)
 
 
-def _model(study: Study, is_introduced: bool) -> Iterator[Block]:
+def _model(study: Study, request: Request) -> Iterator[Block]:
     diagram = study.diagram
-    if not (is_introduced and opening(diagram).split() == diagram.note.split()):
+    if not (request.wants("summary") and opening(diagram).split() == diagram.note.split()):
         yield from (Text(line) for line in diagram.note.splitlines() if line.strip())
     calculations = " or calculations," * any(node.is_quantity for node in diagram)
     key = f"Rectangles are decisions, ovals are uncertainties{calculations} and diamonds are"
@@ -80,4 +81,4 @@ def _model(study: Study, is_introduced: bool) -> Iterator[Block]:
             else " Recall is limited: a decision knows nothing else."
         )
     yield Text(key, "caption")
-    yield Picture(study.original)
+    yield Picture(study.original, _MOST_PAGES if request.full else _MOST_PAGES_IN_BRIEF)

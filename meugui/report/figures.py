@@ -2,23 +2,27 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from html import escape
 
-import numpy as np
+from PySide6.QtGui import QFont, QFontInfo
 
-from engine import Diagram
-from engine.layout import placed
+from engine.formats.markup import printable
 from engine.narration.chart import Chart
 from engine.narration.plotting.layout import laid_out
 from engine.narration.plotting.picture import Lettering
 from engine.narration.plotting.svg import svg
-from meugui import figures
-from meugui.canvas import export
+from engine.wording import counted
+from meugui.canvas import pages
+from meugui.report.blocks import Picture
+from meugui.report.grids import prose
 from meugui.report.typeface import PAGE_WIDTH, text_width
 from meugui.theme import LIGHT
 
 _FONT_SIZE = 10
 _SLACK = 1.04  # a reader's browser may have a wider font
-_MOST_LEGIBLE_NODES = 300
+_POINTS = 0.75  # in a pixel
+_TALLEST = 780  # pixels: a page, less a heading and a caption
+_LEGIBLE, _LEAST_TEXT, _MOST_TEXT = 4.5, 6, 8  # the size of nodes' names, in points
 
 
 @dataclass(frozen=True)
@@ -30,20 +34,30 @@ class Figure:
     inline: bool = True  # else a whole SVG file, whose styles must not leak into the page
 
 
-def pictures(diagram: Diagram) -> Iterator[Figure]:
-    """Spreading leaves room for belief bars and so shrinks the text: it is a last resort."""
-    drawn = placed(diagram, spread=False, sizes=figures.AS_DRAWN)
-    if len(diagram) > _MOST_LEGIBLE_NODES or _overlaps(drawn):
-        drawn = placed(diagram, sizes=figures.AS_DRAWN)
-    yield Figure(export.svg(drawn), 500, "The influence diagram", inline=False)
-
-
-def _overlaps(diagram: Diagram) -> bool:
-    centres = np.array([node.position for node in diagram]).reshape(-1, 2)
-    halves = np.array([figures.figure(node)[:2] for node in diagram]).reshape(-1, 2) / 2
-    # Ovals and diamonds leave the corners of their boxes free.
-    apart = (centres[:, None] - centres) / (halves[:, None] + halves)
-    return int(np.count_nonzero((apart**2).sum(axis=-1) < 0.9)) > len(diagram)
+def pictures(picture: Picture) -> Iterator[Figure]:
+    """The diagram in as many pictures as it takes to be read, or as there is room for."""
+    drawn = pages.pictures(picture.diagram, PAGE_WIDTH * _POINTS, _TALLEST * _POINTS, _LEAST_TEXT)
+    # The pictures ask for fonts that this system may lack, and were measured in the one it has.
+    family = f'font-family="{escape(QFontInfo(QFont()).family())},'
+    room = picture.most_pages * _TALLEST * _POINTS
+    for done, each in enumerate(drawn, 1):
+        room -= each.height
+        is_last = done < len(drawn) and room < drawn[done].height
+        notes = [
+            each.title and f"{each.title}.",
+            "It is too large to read in print: zoom in on a screen." * (each.text_size < _LEGIBLE),
+            f"Left out: {counted(len(drawn) - done, 'more picture')} of the diagram." * is_last,
+        ]
+        shrink = min(1, _MOST_TEXT / each.text_size)
+        yield Figure(
+            each.svg.replace('font-family="', family),
+            shrink * each.width / _POINTS,
+            printable(each.title) or "The influence diagram",
+            prose(" ".join(filter(None, notes))),
+            inline=False,
+        )
+        if is_last:
+            return
 
 
 def figure(chart: Chart, description: str, note: str = "", width: float = PAGE_WIDTH) -> Figure:

@@ -122,7 +122,7 @@ def _pieces(block: Block, inset: float) -> Iterator[Piece]:
         texts = {name: prose(getattr(block, name)) for name in ("name", "text", "formula")}
         yield replace(block, **texts)
     else:
-        yield from pictures(block.diagram)
+        yield from pictures(block)
 
 
 def _tiles(items: list[tuple[str, str]]) -> Tiles:
