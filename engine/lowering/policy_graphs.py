@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from engine.arrays import Ints
 from engine.compiler.network import one_hot
-from engine.compiler.stages import Process
 from engine.errors import ModelError
 from engine.lowering.lowered import Lowered
 from engine.lowering.numbering import certain_states
@@ -16,6 +16,9 @@ from engine.model.builders import chance
 from engine.model.node import Kind, Node
 from engine.model.policy import NOT_SEEN, Policies
 from engine.model.policy_graph import PolicyGraph, Reading, Turn
+
+if TYPE_CHECKING:  # it loads Numba, which the window does not wait for
+    from engine.compiler.stages import Process
 
 
 def following_graphs(lowered: Lowered) -> Lowered:
@@ -105,7 +108,7 @@ def _plain_links(lowered: Lowered, reading: Reading) -> tuple[str, Ints]:
     return name, reading.links[:, picks]
 
 
-def as_controller(lowered: Lowered, policies: Policies, process: Process) -> list[Ints] | None:
+def as_controller(lowered: Lowered, policies: Policies, process: "Process") -> list[Ints] | None:
     """For each stage, the links of the one graph that these policies follow, if it fits."""
     network, plain = lowered.network, lowered.plain
     graph = next(filter(None, (policy.graph for policy in policies.values())), None)
