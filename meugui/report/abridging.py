@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from engine.narration.blocks import Drawing, Finding, Table, Text
-from engine.narration.sheets import ResultSheet
+from engine.narration.sheets import Cell, ResultSheet
 from engine.wording import counted, listed
 
 _MOST_RANKED, _MOST_RANKED_IN_BRIEF = 40, 8  # rows
 _MOST_ROWS_IN_BRIEF = 24
 _MOST_CHARTS_IN_BRIEF = 5
+_LONGEST_CELL_IN_BRIEF = 240  # letters
 
 
 def in_full(findings: Iterable[Finding]) -> Iterator[Finding]:
@@ -35,7 +36,8 @@ def in_brief(findings: Iterable[Finding]) -> Iterator[Finding]:
                 if kept and isinstance(kept[-1], Text) and kept[-1].style == "caption":
                     kept.pop()
             elif isinstance(each, Table):
-                kept += _cut(each, _MOST_RANKED_IN_BRIEF if each.ranked else _MOST_ROWS_IN_BRIEF)
+                most = _MOST_RANKED_IN_BRIEF if each.ranked else _MOST_ROWS_IN_BRIEF
+                kept += _cut(_with_short_cells(each), most)
             else:
                 kept.append(each)
         texts = [each for each in kept if isinstance(each, Text)]
@@ -67,6 +69,15 @@ def _named(headings: list[str], lost: list[Finding]) -> str:
     if len(headings) > 3:
         headings = [*headings[:2], counted(len(headings) - 2, "more part")]
     return listed([*headings, *(counted(n, noun) for noun, n in counts.items() if n)])
+
+
+def _with_short_cells(table: Table) -> Table:
+    def short(cell: Cell) -> Cell:
+        is_long = isinstance(cell, str) and len(cell) > _LONGEST_CELL_IN_BRIEF
+        return f"{str(cell)[:_LONGEST_CELL_IN_BRIEF].rsplit(' ', 1)[0]} …" if is_long else cell
+
+    rows = [tuple(map(short, row)) for row in table.sheet.rows]
+    return replace(table, sheet=ResultSheet(table.sheet.headers, rows))
 
 
 def _cut(table: Table, most: int) -> list[Finding]:

@@ -1,6 +1,7 @@
 """The inputs of a model: its settings, parameters and series, and each node's definition."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from engine.wording import amount, counted
 from meugui.report.blocks import Block, Definition
 from meugui.report.node_tables import typed, typed_table
 
+_MOST_LISTED = 6  # states
 _POINTS_ACROSS = 4  # of a series
 _LONGEST_NOTE = 2000  # letters
 _WEIGHTS = {
@@ -29,13 +31,13 @@ _WEIGHTS = {
 
 
 class Room(NamedTuple):
-    """In rows. A node takes one, beside those of its table."""
+    """In rows. A node takes one, and a table two beside its own."""
 
     each: int  # for one table
     total: int
 
 
-BRIEF, FULL = Room(24, 160), Room(500, 5000)
+BRIEF, FULL = Room(24, 200), Room(500, 5000)
 
 
 def appendix(diagram: Diagram, room: Room) -> Iterator[Block]:
@@ -54,7 +56,7 @@ def appendix(diagram: Diagram, room: Room) -> Iterator[Block]:
         for block in (
             _series(entry, most) if isinstance(entry, Series) else _node(diagram, entry, most)
         ):
-            left -= len(block.sheet.rows) if isinstance(block, Table) else 1
+            left -= len(block.sheet.rows) + 2 if isinstance(block, Table) else 1
             yield block
 
 
@@ -102,11 +104,23 @@ def _series(series: Series, most: int) -> Iterator[Block]:
 
 
 def _node(diagram: Diagram, node: Node, most: int) -> Iterator[Block]:
-    yield Definition(node.label, kind_of(node), description(diagram, node), node.formula)
-    yield from typed_table(diagram, node, most)
-    if (opening := node.opening) is not None:
-        yield Definition("", "", "In its first period:", opening.formula)
-        yield from typed_table(diagram, opening, most)
+    for each in node.definitions:
+        head = Definition(node.label, kind_of(node), description(diagram, node), node.formula)
+        if each is not node:
+            head = Definition("", "", "In its first period:", each.formula)
+        match list(typed_table(diagram, each, most)):
+            case [Table(ResultSheet(headers, [cells]))] if _is_a_list(cells):
+                pairs = "; ".join(
+                    f"{name}: {cell}" for name, cell in zip(headers, cells, strict=True)
+                )
+                yield replace(head, text=f"{head.text}\n{pairs}".strip())
+            case blocks:
+                yield from (head, *blocks)
+
+
+def _is_a_list(cells: Sequence[Cell]) -> bool:
+    """Whether a table's only row is better as a line of text."""
+    return len(cells) <= _MOST_LISTED and all(isinstance(cell, Number) for cell in cells)
 
 
 def kind_of(node: Node) -> str:

@@ -14,7 +14,7 @@ from engine.narration.plotting.svg import svg
 from engine.wording import counted
 from meugui.canvas import pages
 from meugui.report.blocks import Picture
-from meugui.report.grids import prose
+from meugui.report.breaking import prose
 from meugui.report.typeface import PAGE_WIDTH, text_width
 from meugui.theme import LIGHT
 
@@ -22,7 +22,8 @@ _FONT_SIZE = 10
 _SLACK = 1.04  # a reader's browser may have a wider font
 _POINTS = 0.75  # in a pixel
 _TALLEST = 780  # pixels: a page, less a heading and a caption
-_LEGIBLE, _LEAST_TEXT, _MOST_TEXT = 4.5, 6, 8  # the size of nodes' names, in points
+_HALF_PAGE = 320  # points: two such pictures share a page
+_LEGIBLE, _LEAST_TEXT, _MOST_TEXT = 4.5, 6, 7.2  # the size of nodes' names, in points
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Figure:
     description: str
     note: str = ""
     inline: bool = True  # else a whole SVG file, whose styles must not leak into the page
+    heading: str = ""
 
 
 def pictures(picture: Picture) -> Iterator[Figure]:
@@ -44,17 +46,19 @@ def pictures(picture: Picture) -> Iterator[Figure]:
         room -= each.height
         is_last = done < len(drawn) and room < drawn[done].height
         notes = [
-            each.title and f"{each.title}.",
             "It is too large to read in print: zoom in on a screen." * (each.text_size < _LEGIBLE),
             f"Left out: {counted(len(drawn) - done, 'more picture')} of the diagram." * is_last,
         ]
         shrink = min(1, _MOST_TEXT / each.text_size)
+        if (halved := _HALF_PAGE / each.height) * each.text_size >= _LEAST_TEXT:
+            shrink = min(shrink, halved)
         yield Figure(
             each.svg.replace('font-family="', family),
             shrink * each.width / _POINTS,
             printable(each.title) or "The influence diagram",
             prose(" ".join(filter(None, notes))),
             inline=False,
+            heading=prose(each.title),
         )
         if is_last:
             return

@@ -7,17 +7,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
-from engine.formats.markup import printable
 from engine.narration.sheets import Cell, Number, ResultSheet
+from meugui.report.breaking import NBSP, amount_text, prose
 from meugui.report.typeface import text_width
-from meugui.widgets.labels import breakable
 
-_NBSP = "\N{NO-BREAK SPACE}"
 _SIZES = 11, 10  # of the text: the smaller spares a table from being cut in two
 _PADDING = 15  # of a cell, on both sides together
 _HEADER_SLACK = 1.04  # it is bolder
 _COMFORTABLE = 150  # a column of prose is hard to read if narrower
-_LONGEST_WORD = 170  # one that is wider is broken
+_WIDEST_WORD, _WIDEST_IN_HEADER = 14, 10  # ems
 _INDENT = 3  # for each leading space
 _MARKS = "*†‡§"
 _MOST_UNBROKEN_LINES = 14
@@ -57,7 +55,7 @@ class _Column:
 
     @classmethod
     def of(cls, header: str, cells: Sequence[Cell]) -> "_Column":
-        texts, header = list(map(_text, cells)), prose(header)
+        texts, header = list(map(_text, cells)), prose(header, _WIDEST_IN_HEADER)
         words = {word for text in texts for word in re.split("[ \n\u200b]", text)}
         least = max((text_width(word, 1) for word in words), default=0)
         heading = max(text_width(word, _HEADER_SLACK) for word in re.split("[ \u200b]", header))
@@ -70,30 +68,16 @@ class _Column:
 
     def steps(self, size: int) -> list[float]:
         """Its widths in pixels, from the narrowest that will do to the most that it could use."""
-        least = min(self.least * size, _LONGEST_WORD + 60 * self.numeric)
+        least = self.least * size
         comfortable = max(least, min(self.natural * size, _COMFORTABLE))
         return [w + _PADDING for w in (least, comfortable, self.natural * size, self.most * size)]
-
-
-def prose(text: str) -> str:
-    """An estimate stays with its error and a sign with its amount, but a long name may break."""
-    return breakable(re.sub(r"(?<=[\d%kMBT]) ± ", f"{_NBSP}±{_NBSP}", printable(text)))
-
-
-def amount_text(text: str) -> str:
-    """A line may break in a formula before the number, or before a remark after it."""
-    formula, equals, rest = text.rpartition(" = ")
-    figure, opening, remark = rest.partition(" (")
-    if re.search(r"\d", figure) and not re.search(r"[*/(]", figure):
-        figure = figure.replace(" ", _NBSP)
-    return prose(f"{formula}{equals}{figure}{opening}{remark}")
 
 
 def grids(sheet: ResultSheet, room: float, inset: float = 0) -> Iterator[Grid]:
     """One, or several with the same first columns if it is too wide. It is inset if it can be."""
     if not sheet.rows:
         return
-    indents = [_INDENT * (len(str(r[0])) - len(str(r[0]).lstrip(_NBSP))) for r in sheet.rows]
+    indents = [_INDENT * (len(str(r[0])) - len(str(r[0]).lstrip(NBSP))) for r in sheet.rows]
     by_column = zip(sheet.headers, zip(*sheet.rows, strict=True), strict=True)
     columns = [_Column.of(*each) for each in by_column]
     notes, footnotes = [""] * len(sheet.rows), list[str]()
@@ -109,7 +93,7 @@ def grids(sheet: ResultSheet, room: float, inset: float = 0) -> Iterator[Grid]:
         widths = _widths(part, size, room - inset)
         is_last = part is parts[-1]
         rows = [
-            Row([text.lstrip(_NBSP) for text in cells], indent, note * is_last)
+            Row([text.lstrip(NBSP) for text in cells], indent, note * is_last)
             for *cells, indent, note in zip(*(c.cells for c in part), indents, notes, strict=True)
         ]
         lines = [_lines(row, widths, size) for row in rows]
@@ -127,7 +111,7 @@ def grids(sheet: ResultSheet, room: float, inset: float = 0) -> Iterator[Grid]:
 
 
 def _text(cell: Cell) -> str:
-    return amount_text(cell.text) if isinstance(cell, Number) else prose(cell)
+    return (amount_text if isinstance(cell, Number) else prose)(str(cell), _WIDEST_WORD)
 
 
 def _span(columns: Sequence[_Column], size: int, step: int) -> float:

@@ -19,7 +19,7 @@ _FORMULA_ROOM = 60  # letters, across a row
 _CELLS_IN_A_ROW = 10  # a wider table counts as longer
 _FEW_ROWS = 8
 _MOST_MERGED = 50  # cells for each row that there is room for; a larger table is not even tried
-_LISTED = "Its probability"
+_LISTED, _ANY = "Its probability", "(any)"
 
 _Line = tuple[list[str], tuple[Cell, ...]]  # the parents' states, and the rest of a row
 
@@ -111,7 +111,9 @@ def _sheet(node: Node, rows: Rows, found: list[Row]) -> ResultSheet:
     # A short table is easier to check as it was typed.
     if len(lines) > _FEW_ROWS and len(merged := _merged(lines, rows.states)) <= 0.7 * len(lines):
         lines = merged
-    return ResultSheet([*rows.parents, *headers], [(*states, *cells) for states, cells in lines])
+    used = [n for n in range(len(rows.parents)) if any(own[n] != _ANY for own, _ in lines)]
+    body = [(*(states[n] for n in used), *cells) for states, cells in lines]
+    return ResultSheet([*(rows.parents[n] for n in used), *headers], body)
 
 
 def _merged(lines: list[_Line], all_states: list[tuple[str, ...]]) -> list[_Line]:
@@ -125,6 +127,6 @@ def _merged(lines: list[_Line], all_states: list[tuple[str, ...]]) -> list[_Line
         cases = [((*a, tuple(own), *b), cells) for (a, b, cells), own in groups.items()]
 
     def said(states: tuple[str, ...], possible: tuple[str, ...]) -> str:
-        return "(any)" if len(states) == len(possible) > 1 else listed(states, "or")
+        return _ANY if len(states) == len(possible) > 1 else listed(states, "or")
 
     return [(list(map(said, states, all_states)), cells) for states, cells in cases]

@@ -1,16 +1,17 @@
 """A report's blocks made ready for a page. The PDF and the web page are both set from these."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from engine import Monitor
 from engine.formats.markup import printable
 from engine.narration.blocks import Drawing, Table, Text
 from engine.narration.study import Study
 from meugui.report.blocks import Block, Definition, Facts
+from meugui.report.breaking import amount_text, prose
 from meugui.report.contents import contents
 from meugui.report.figures import Figure, figure, pictures
-from meugui.report.grids import Grid, amount_text, grids, prose
+from meugui.report.grids import Grid, grids
 from meugui.report.request import Request, title_of
 from meugui.report.typeface import PAGE_WIDTH, text_width
 from meugui.theme import LIGHT
@@ -18,6 +19,7 @@ from meugui.theme import LIGHT
 NAME_WIDTH = 135  # of the column in which a definition has its name
 
 _LINE = 110  # letters
+_WIDEST_NAME = 10.5  # ems
 _GUTTER = 20
 _MOST_SERIES = 6  # in a chart of half the width
 _LARGEST_FACT = 21
@@ -117,10 +119,12 @@ def _pieces(block: Block, inset: float) -> Iterator[Piece]:
         across = 4 if len(block.items) in (4, 7, 8) else 3
         for start in range(0, len(block.items), across):
             row = block.items[start : start + across]
-            yield _tiles([(prose(name), amount_text(value.text)) for name, value in row])
+            yield _tiles(
+                [(prose(name, _WIDEST_NAME), amount_text(value.text)) for name, value in row]
+            )
     elif isinstance(block, Definition):
-        texts = {name: prose(getattr(block, name)) for name in ("name", "text", "formula")}
-        yield replace(block, **texts)
+        name = prose(block.name, _WIDEST_NAME)
+        yield Definition(name, block.kind, prose(block.text), prose(block.formula))
     else:
         yield from pictures(block)
 

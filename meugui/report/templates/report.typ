@@ -88,6 +88,7 @@
 )
 
 #let drawing(it) = block(width: 100%, above: 8pt, below: 8pt, breakable: false, {
+  if it.heading != "" { heading(level: 2, it.heading) }
   align(center, image(bytes(it.svg), format: "svg", alt: it.description, width: it.width * px))
   if it.note != "" { block(above: 4pt, par(small(it.note))) }
 })

@@ -165,6 +165,17 @@ def test_no_number_wraps_or_touches_another_however_crowded_its_table(tmp_path):
     assert all(re.search(rf"\s{re.escape(each)}\s", text) for each in figures)
 
 
+@needs_poppler
+def test_a_long_name_stays_within_its_column(tmp_path):
+    name = "hasSuggested(RCPWith,svm.py)" * 3 + "W" * 60
+    sheet = ResultSheet([name] * 5, [[name] * 5])
+    set_on_pages([Definition(name, "Chance", name), Table(sheet)], tmp_path / "a.pdf")
+    page = subprocess.check_output(["pdftotext", "-bbox", tmp_path / "a.pdf", "-"], text=True)
+    boxes = np.array(re.findall(r'xMin="(.*?)" yMin="(.*?)" xMax="(.*?)"', page), float)
+    left, top, right = boxes[np.lexsort((boxes[:, 0], boxes[:, 1]))].T
+    assert (left[1:] > right[:-1] - 1)[top[1:] == top[:-1]].all() and right.max() < 560
+
+
 def test_columns_follow_their_content():
     sheet = ResultSheet(("N", "Prose", "Other"), [(number(5), "some words " * 40, "a")])
     (grid,) = grids(sheet, 660)
@@ -204,10 +215,10 @@ def test_formulas_are_printed_in_place_of_the_cells_that_they_fill():
     diagram = engine.recalculate(
         Diagram.of(*coins, filled, engine.utility("U", np.arange(256), names))
     )
-    for room, sizes in ((BRIEF, [1] * 8), (FULL, [1] * 8 + [256])):
+    for room, sizes in ((BRIEF, []), (FULL, [256])):
         blocks = list(appendix(diagram, room))
         assert [len(b.sheet.rows) for b in blocks if isinstance(b, Table)] == sizes
-        assert "C0 + C1" in words_of(blocks)
+        assert "C0 + C1" in words_of(blocks) and "0: 0.5; 1: 0.5" in words_of(blocks)
         assert ("Its table of 256 cells is left out." in words_of(blocks)) == (room is BRIEF)
 
 
