@@ -38,7 +38,7 @@ def cases() -> Iterator[tuple[str, str, engine.Diagram]]:
 
 
 def ours(diagram: engine.Diagram) -> tuple[float, float]:
-    engine.solve(engine.Diagram())  # loads the kernels
+    engine.warm_up()
     return best_time(lambda: engine.solve(diagram).expected_utility)
 
 

@@ -85,7 +85,7 @@ from .probabilistic.results import Uncertainty as Uncertainty
 from .probabilistic.running import uncertainty as uncertainty
 from .solvers.monitor import Monitor as Monitor
 from .solvers.monitor import Progress as Progress
-from .solvers.solver import warm_up as warm_up
 from .theory.consistency import describe_groups as describe_groups
 from .theory.consistency import unimprovable_groups as unimprovable_groups
 from .theory.selector import product_form as product_form
+from .warming import warm_up as warm_up

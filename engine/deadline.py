@@ -10,12 +10,12 @@ strategy, but never its Stop, so ``until`` makes a deadline a hard one.
 
 import copy
 import math
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Self
 
 from engine.errors import Cancelled
+from engine.jit.clock import now
 
 
 class Stop:
@@ -43,7 +43,7 @@ class Deadline:
         self.time_limit = time_limit
         self.stop = stop or Stop()
         self._outer: Deadline | None = None
-        self._started = time.perf_counter()
+        self._started = now()
         self._held_at: float | None = None
 
     @property
@@ -68,7 +68,7 @@ class Deadline:
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """Time stands still for the whole family of deadlines: while paused, or compiling."""
+        """Time stands still for the whole family of deadlines: while paused, or importing."""
         if self._outer is not None:
             with self._outer.held():
                 yield
@@ -92,4 +92,4 @@ class Deadline:
         return inner
 
     def _now(self) -> float:
-        return time.perf_counter() if self._outer is None else self._outer.seconds
+        return now() if self._outer is None else self._outer.seconds

@@ -36,8 +36,6 @@ def planned_over_beliefs(
         process = staged(network, most, clock.stop.raise_if_stopped)
     except Unstageable:
         return None
-    with clock.held():
-        search.load_kernels()
     start = None
     with suppress(ModelError):  # it was made for another diagram
         start = as_controller(lowered, request.start or {}, process)

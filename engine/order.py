@@ -1,12 +1,12 @@
 """An order of decisions that the arcs leave open: what was assumed, and what else could be."""
 
 import math
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 from engine.errors import EngineError
+from engine.jit.clock import now
 from engine.model.diagram import Diagram
 from engine.model.precedence import unordered_decisions
 from engine.model.structure_edits import reverse_decisions
@@ -128,11 +128,11 @@ def _valued(readings: list[Reading], time_limit: float, monitor: Monitor) -> Ite
     for done, reading in enumerate(readings):
         share = (time_limit - spent) / (len(readings) - done)
         if share > 0 and not monitor.stopped:
-            started = time.perf_counter()
+            started = now()
             try:
                 solution = solve(reading.diagram, time_limit=share)
             except EngineError:  # the reading is still offered, without a value
-                spent += time.perf_counter() - started
+                spent += now() - started
             else:
                 spent += solution.seconds
                 if solution.guarantee == "optimal":

@@ -36,7 +36,7 @@ from engine.screening import screen
 from engine.solvers.free_order import best_plan
 from engine.solvers.monitor import Monitor
 from engine.solvers.run import Clock, quiet_clock
-from engine.solvers.solver import NetworkSolver, load_kernels
+from engine.solvers.solver import NetworkSolver
 
 _DEFAULTS = Options()
 _INDUCTION_SHARE = 0.8  # of the time limit; the rest is for a search, should it run out
@@ -66,7 +66,6 @@ class Solver:
         The search goes on from the policies in ``start``, and holds decisions to those in ``keep``.
         """
         settings = Options(**options) if options else _DEFAULTS
-        load_kernels()  # before the clock starts, since the first time takes seconds
         try:
             clock = Clock(settings.time_limit, monitor)
             diagram = recalculate(diagram)

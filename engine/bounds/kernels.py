@@ -1,5 +1,7 @@
 """The inner loops of the exact methods."""
 
+from functools import partial
+
 import numpy as np
 
 from engine.arrays import Array, Bools, Floats, Ints
@@ -13,7 +15,7 @@ BOUND, VALUE, BRANCH, REGRET = range(4)  # what is found for a partial strategy
 LANES = 32  # tables that are carried side by side, so that the loops use vector instructions
 
 
-@kernel
+@partial(kernel, small=20_000)
 def carry(
     tables: Floats,
     layout: Ints,
@@ -121,7 +123,7 @@ def match(
     return count
 
 
-@kernel
+@partial(kernel, small=20_000)
 def look_back(
     picks: Array, layout: Ints, sources: Array, weights: Floats, gains: Floats, values: Floats
 ) -> None:
@@ -151,7 +153,7 @@ def look_back(
                         values[target, lane] = joined if state else value
 
 
-@kernel
+@partial(kernel, small=20_000)
 def look_forward(
     picks: Array,
     layout: Ints,

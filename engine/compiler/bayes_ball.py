@@ -5,6 +5,8 @@ on. Where it can, each ball carries on from that of the next later decision, so 
 linear time.
 """
 
+from functools import partial
+
 import numpy as np
 
 from engine.arrays import Ints
@@ -18,7 +20,7 @@ FREE, OBSERVED, UTILITY = 1, 2, 3  # roles; any other node has 0
 SOURCE, TARGET, NEXT_IN, NEXT_OUT = range(4)
 
 
-@kernel
+@partial(kernel, small=30_000)
 def roll(
     nodes: Ints, arcs: Ints, drawn: int, needs: Ints, perfect: bool, tilted: bool
 ) -> tuple[int, int]:

@@ -12,7 +12,7 @@ from engine.arrays import Ints, unnamed
 from engine.compiler import junction, ordering
 from engine.compiler.detaching import detached_parents
 from engine.compiler.network import Network
-from engine.jit import kernel
+from engine.jit import linear_kernel
 
 # Columns of ``Plan.branches``. UP and DOWN locate the branch's two messages among all entries.
 UP, DOWN, ENTRIES, FIRST_AXIS, LAST_AXIS, LEFT, RIGHT, ABOVE, WORK, TWIN, FIRST_ROW = range(11)
@@ -174,7 +174,7 @@ def _flatten(network: Network, leaves: list[int], graph: junction.Junction) -> P
     )
 
 
-@kernel
+@linear_kernel
 def _connect(layout: Layout, joins: Ints, decision_count: int) -> None:
     """Fill in the branches, given their ENTRIES and widths in LAST_AXIS."""
     branches, axes, sizes = layout
@@ -196,7 +196,7 @@ def _connect(layout: Layout, joins: Ints, decision_count: int) -> None:
         branches[left, ABOVE] = branches[right, ABOVE] = join
 
 
-@kernel
+@linear_kernel
 def _tours(
     layout: Layout, first_utility: int, tables: int, sources: Ints, tour: Ints, belief_tour: Ints
 ) -> int:

@@ -12,7 +12,7 @@ import numpy as np
 from engine.arrays import Bools, Ints
 from engine.compiler.network import Network
 from engine.compiler.relevance import essential
-from engine.jit import kernel
+from engine.jit import linear_kernel
 
 
 class Stakes:
@@ -57,7 +57,7 @@ class Stakes:
         return self._queue[:count]
 
 
-@kernel
+@linear_kernel
 def _search(starts: Ints, targets: Ints, source: int, reached: Bools, queue: Ints) -> int:
     queue[0], done, count = source, 0, 1
     while done < count:

@@ -7,10 +7,10 @@ drawing a line between the values of the two, so the error falls with the square
 import numpy as np
 
 from engine.arrays import Floats
-from engine.jit import inner, kernel
+from engine.jit import inner, linear_kernel
 
 
-@kernel
+@linear_kernel
 def deposit(
     values: Floats,
     weights: Floats,

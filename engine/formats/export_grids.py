@@ -17,7 +17,7 @@ from engine.model.diagram import Diagram
 from engine.model.node import Kind, Node
 from engine.options import Options
 from engine.solvers.run import Clock
-from engine.solvers.solver import NetworkSolver, load_kernels
+from engine.solvers.solver import NetworkSolver
 from engine.wording import amount
 
 _FINE, _COARSE = (4.0, 2.0), (0.5, 0.25)  # multiples of the fineness of a solve's first grid
@@ -123,7 +123,6 @@ def _keeping(diagram: Diagram, quantities: Sequence[Node], sparing: Diagram) -> 
 
 
 def _value(diagram: Diagram) -> float:
-    load_kernels()
     network = lower(diagram).network
     outcome = NetworkSolver().solve(network, _TRIAL, Clock(_TRIAL.time_limit, None), None)
     return network.in_user_units(outcome.valuation.value)

@@ -10,7 +10,7 @@ from engine.arrays import Floats, Ints
 from engine.compiler.plan import DOWN, ENTRIES, FIRST_ROW, LAST_AXIS, UP, Layout
 from engine.inference import kernels
 from engine.inference.messages import Messages, steps
-from engine.jit import inner, kernel
+from engine.jit import inner, linear_kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +55,7 @@ def read(messages: Messages) -> Beliefs:
     return beliefs
 
 
-@kernel
+@linear_kernel
 def _read_utilities(
     branches: Ints,
     cells: Floats,
@@ -75,7 +75,7 @@ def _read_utilities(
         means[leaf - first] = total / mass
 
 
-@kernel
+@linear_kernel
 def _read_marginals(
     layout: Layout, cells: Floats, logs: bool, sources: Ints, marginals: Floats
 ) -> None:
@@ -104,7 +104,7 @@ def _read_marginals(
             marginals[first + state] /= total
 
 
-@kernel
+@linear_kernel
 def _read_policies(
     layout: Layout,
     cells: Floats,

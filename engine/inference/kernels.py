@@ -42,7 +42,7 @@ from engine.inference.state import (
     State,
     Status,
 )
-from engine.jit import inner, kernel
+from engine.jit import inner, kernel, linear_kernel
 
 (
     SKIP,
@@ -69,7 +69,7 @@ _LOWEST_LOG = -600.0
 _ZERO, _ONE = cast(int, np.int64(0)), cast(int, np.int64(1))
 
 
-@kernel
+@linear_kernel
 def run(
     steps: Ints, layout: Layout, state: State, scratch: Scratch, given: Array, found: Array
 ) -> None:
@@ -419,7 +419,8 @@ def _settled(
 def _uniform(status: Status) -> float:
     """A seeded random number in (0, 1), from Knuth's 64-bit linear congruential generator."""
     status.random = np.int64(
-        np.uint64(status.random) * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+        np.uint64(np.int64(status.random)) * np.uint64(6364136223846793005)
+        + np.uint64(1442695040888963407)
     )
     return float((((status.random >> 24) & (2**40 - 1)) + 0.5) / 2**40)
 

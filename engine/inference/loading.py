@@ -7,10 +7,10 @@ import numpy as np
 from engine.arrays import Array, Bools, Floats, Ints
 from engine.compiler.plan import DOWN, ENTRIES, FIRST_ROW, LAST_AXIS, LEFT, TWIN, UP, Layout
 from engine.inference.state import CHOSEN, State
-from engine.jit import kernel
+from engine.jit import linear_kernel
 
 
-@kernel
+@linear_kernel
 def reset(layout: Layout, state: State, logs: bool, found: Array, tables: int) -> None:
     """Make policies and links uniform, and every message stale. The first leaves hold tables."""
     branches, axes, sizes = layout
@@ -34,7 +34,7 @@ def reset(layout: Layout, state: State, logs: bool, found: Array, tables: int) -
     cells[above_root], cells[above_root + 1], stamps[-1] = 0.0 if logs else 1.0, 0.0, 1
 
 
-@kernel
+@linear_kernel
 def store_probabilities(cells: Floats, logs: bool, start: int, probabilities: Floats) -> float:
     """Write them from this entry on, with no value. Gives the smallest that is positive."""
     faintest = 1.0
@@ -45,7 +45,7 @@ def store_probabilities(cells: Floats, logs: bool, start: int, probabilities: Fl
     return faintest
 
 
-@kernel
+@linear_kernel
 def store_scores(
     branches: Ints, state: State, logs: bool, found: Array, first: int, scores: Floats, on: Bools
 ) -> tuple[float, float, float, float]:

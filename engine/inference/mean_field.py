@@ -94,11 +94,6 @@ def _sweep(
     return change
 
 
-def warm_up() -> None:
-    """Compile the kernels, or load them from the cache."""
-    mean_field(Network(("seen",), [1], [()], {0: np.ones(1)}, {}, (), frozenset({0})))
-
-
 @kernel
 def _update(
     tables: Tables, nodes: Ints, holders: Ints, logs: bool, first_state: Ints, beliefs: Floats

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine import jit
 from engine.arrays import Array, Bools, Floats, Ints, unnamed
 from engine.compiler.network import Network, Strategy
 from engine.compiler.plan import ABOVE, ENTRIES, TILTED_COST, TWIN, UP, WORK, Plan
@@ -30,6 +31,7 @@ from engine.options import Options
 TREMBLE = 1e-20  # the chance of a slip, which gives a value to rows that a strategy never reaches
 _FAINT = 1e-140  # the product of two smaller probabilities could underflow
 _QUOTA = 4_000_000  # entries between two calls of the checkpoint
+_UNCOMPILED_QUOTA = 10_000
 _WORTH_TWO_THREADS = 150_000  # entries
 _WORTH_A_CALL = 2048  # entries of a table; smaller ones are stored together
 _INNER_PASSES, _INNER_TOLERANCE = 5, 1e-6  # of a proximal step
@@ -91,7 +93,7 @@ class Messages:
         self.network, self.checkpoint, self.logs, self.threads = network, checkpoint, logs, 2
         self._slowness = TILTED_COST if network.tilt or logs else 1
         settings, status = self._settings, self._status
-        settings.tilt, settings.logs, settings.quota = network.tilt, logs, _QUOTA // self._slowness
+        settings.tilt, settings.logs = network.tilt, logs
         status.faintest, status.random = 1.0, _scrambled(seed)
         self._load_tables()
         self.load_scores(network.scores)
@@ -228,11 +230,13 @@ class Messages:
             update
         )
         status.residual = status.step = 0
-        settings.large = _WORTH_TWO_THREADS if self.threads > 1 else settings.quota
+        quota = _QUOTA // self._slowness
+        settings.large = _WORTH_TWO_THREADS if self.threads > 1 else quota
         if self._unstored:
             self._store_leaves(program[:, 0].tolist())
             settings.large = min(settings.large, large_tables.LARGE)
         while True:
+            settings.quota = quota if jit.is_loaded(kernels.run) else _UNCOMPILED_QUOTA
             kernels.run(
                 program, self.plan.layout, self._state, self._scratch[0], self._given, self._found
             )
@@ -354,12 +358,13 @@ class Messages:
 
     def _compute_large(self) -> None:
         """Compute the pending message in shares, on two threads, with checkpoints between."""
-        plan, settings, status = self.plan, self._settings, self._status
+        plan, status = self.plan, self._status
         cells, stamps = self._cells, self._stamps
         message, first, second = status.pending, status.first, status.second
         join = plan.branches[message >> 1, ABOVE] if message & 1 else message >> 1
         threads = self.threads if plan.branches[join, WORK] >= _WORTH_TWO_THREADS else 1
-        parts = threads * math.ceil(plan.branches[join, WORK] / (threads * settings.quota))
+        work = plan.branches[join, WORK] * self._slowness
+        parts = threads * math.ceil(work / (threads * _QUOTA))
 
         def compute(part: int) -> float:
             strides, offsets, _ = self._scratch[part % threads]

@@ -6,7 +6,6 @@ never reach, so it gets populations of its own, which treat the utilities as evi
 """
 
 import math
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -19,6 +18,7 @@ from engine.errors import Cancelled, ModelError
 from engine.factors import Factor
 from engine.inference.sampling_particles import Population, Sampler, flatten, normalise, tally
 from engine.inference.sampling_proposal import propose
+from engine.jit.clock import now
 
 BATCHES = 40
 TOTAL_DRAWS = 160_000_000  # of single nodes, within the limits on a batch's size
@@ -61,10 +61,10 @@ def estimate(
 
     The number of samples depends on ``draws`` alone, unless ``seconds`` or ``stopped`` cut it.
     """
-    started = time.perf_counter()
+    started = now()
 
     def out_of_time(share: float = 1.0) -> bool:
-        return stopped() or time.perf_counter() - started > share * seconds
+        return stopped() or now() - started > share * seconds
 
     network, rng = network.following(strategy), np.random.default_rng(seed)
     plain = _sampler(network, lambda: out_of_time(0.25))

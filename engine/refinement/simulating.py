@@ -1,11 +1,11 @@
 """How many paths a rule is simulated on."""
 
 import math
-import time
 from collections.abc import Callable
 
 from engine.continuous.estimates import Estimate, estimate
 from engine.continuous.simulation import Simulator
+from engine.jit.clock import now
 from engine.model.diagram import Diagram
 from engine.model.policy import Policies
 
@@ -24,11 +24,11 @@ class Trials:
         self.latest: Estimate
 
     def brief(self, policies: Policies, check: Callable[[], None]) -> Estimate:
-        started = time.perf_counter()
+        started = now()
         self.latest = estimate(
             Simulator(self._diagram, policies), self._few, (self._seed, 0), check
         )
-        self._seconds = time.perf_counter() - started
+        self._seconds = now() - started
         return self.latest
 
     def final(

@@ -8,7 +8,7 @@ from engine.compiler.choice import affordable_loopy, allowance
 from engine.compiler.plan import tree_plan
 from engine.deadline import Deadline
 from engine.errors import TooLarge
-from engine.inference import beliefs
+from engine.inference import beliefs, mean_field
 from engine.inference.messages import Messages, collect
 from engine.options import Options
 from engine.solvers.run import interrupt_if_expired
@@ -25,10 +25,6 @@ def with_chosen_beliefs(valuation: Valuation, options: Options, deadline: Deadli
     check()
     settled, exact = valuation.network.following(valuation.strategy), False
     if options.beliefs == "mean-field":
-        from engine.inference import mean_field  # most solves never need its kernels
-
-        with deadline.held():
-            mean_field.warm_up()
         marginals = mean_field.mean_field(settled, check)
     elif options.beliefs == "loopy":
         loopy = affordable_loopy(settled, options, check)

@@ -1,13 +1,12 @@
 """Running the bounds on a second thread, beside the search for strategies."""
 
-import functools
 import math
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from types import TracebackType
 
 from engine.bounds.gap import OptimalityGap
-from engine.bounds.tighten import best_cases, tighten, warm_up
+from engine.bounds.tighten import best_cases, tighten
 from engine.compiler.network import Network, Strategy
 from engine.deadline import Stop
 from engine.solvers.run import Run
@@ -15,16 +14,12 @@ from engine.solvers.run import Run
 _SMALL_DIAGRAM = 300  # nodes
 _LEAD = 0.01  # seconds
 
-_load_kernels = functools.cache(warm_up)
-
 
 class Prover:
     """The thread that lowers the bound, for as long as the ``with`` block lasts."""
 
     def __init__(self, run: Run, full: Network) -> None:
         self._run, self._full = run, full
-        with run.clock.held():
-            _load_kernels()
         self.gap = OptimalityGap(full)
         self._deadline = run.clock.share(1)
         self._deadline.stop = Stop(until=run.clock)  # its own, for when the search has ended

@@ -1,6 +1,5 @@
 """Solving a network of plain tables from start to finish."""
 
-import functools
 import math
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,13 +7,10 @@ from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import Literal
 
-import numpy as np
-
-from engine.compiler.choice import Compiled, approximated, compile_network, whole_tree
+from engine.compiler.choice import Compiled, approximated, whole_tree
 from engine.compiler.network import Network, Strategy
 from engine.compiler.relevance import Relevance, analyse
 from engine.errors import TooLarge
-from engine.inference import large_tables
 from engine.inference.messages import TREMBLE, Messages
 from engine.options import Options
 from engine.solvers import penalties
@@ -114,9 +110,6 @@ class NetworkSolver:
             relevance = analyse(network)
             self._compiled = whole_tree(network, relevance, options, clock.stop.raise_if_stopped)
             self._structure, self._relevance, self._spare = structure, relevance, None
-            if any(table.size >= large_tables.LARGE for table in network.tables.values()):
-                with clock.held():
-                    _load_for_large_tables()
         return self._relevance
 
     def _compile(self, network: Network, options: Options, clock: Clock) -> Compiled:
@@ -124,47 +117,6 @@ class NetworkSolver:
         if self._compiled is None:
             self._compiled = approximated(network, relevance, options, clock.stop.raise_if_stopped)
         return self._compiled
-
-
-def warm_up() -> None:
-    """Compile the kernels, or load them from the cache, so that no later solve has to wait."""
-    load_kernels()
-    _load_for_large_tables()
-    from engine.bounds import tighten
-    from engine.inference import sampling
-    from engine.solvers.hidden import search
-
-    tighten.warm_up()
-    sampling.warm_up()
-    search.load_kernels()
-
-
-@functools.cache
-def load_kernels() -> None:
-    """Those that every solve needs."""
-    calling_a_coin = Network(
-        names=("Coin", "Call", "Win"),
-        sizes=[2, 2, 1],
-        parents=[(), (0,), (0, 1)],
-        tables={0: np.full(2, 0.5)},
-        scores={2: np.eye(2)},
-        decisions=(1,),
-    )
-    NetworkSolver().solve(calling_a_coin, Options(), Clock(math.inf, None))
-
-
-@functools.cache
-def _load_for_large_tables() -> None:
-    side = math.isqrt(large_tables.LARGE) + 1
-    network = Network(
-        names=("Cause", "Effect", "Gain"),
-        sizes=[side, side, 1],
-        parents=[(), (0,), (1,)],
-        tables={0: np.ones(side), 1: np.ones((side, side))},
-        scores={2: np.ones(side)},
-        decisions=(),
-    )
-    Messages(compile_network(network, Options(), lambda: None).plan, network).value(0)
 
 
 def _search(

@@ -138,8 +138,6 @@ def _sample(network: Network, strategy: Strategy, seed: int, clock: Clock) -> Va
 
 
 def _estimate(settled: Network, seed: int, clock: Clock) -> sampling.Estimate:
-    with clock.held():
-        sampling.warm_up()
     share = _TIME_SHARE * clock.time_limit
     return sampling.estimate(
         settled,

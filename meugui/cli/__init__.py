@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from engine import EngineError, Options
+from engine import EngineError, Options, jit
 from engine.options import BELIEFS, GRAPHS, METHODS
 from meugui.cli.terminal import plain_output
 
@@ -26,6 +26,8 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:  # the process is ours
+        jit.start_uncompiled()
     words = list(sys.argv[1:] if argv is None else argv)
     with plain_output():
         return _run(words)

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
+from importlib import import_module
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QApplication
@@ -108,7 +109,7 @@ class SolveController(QObject):
 
     def warm_up(self) -> None:
         """Compile or load the kernels in the background."""
-        self._warmer.start(lambda _: engine.warm_up())
+        self._warmer.start(lambda monitor: import_module("engine.warming").warm_up_aside(monitor))
         self.status.emit(_WARMING)
 
     def solve(self) -> None:

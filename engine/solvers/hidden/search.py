@@ -138,7 +138,6 @@ class BeliefSearch:
         return Planned(process, controller, planner.vectors, value, bound, proved, ending, history)
 
 
-@functools.cache
 def load_kernels() -> None:
     calling_a_coin = Network(
         names=("Coin", "Hint", "Call", "Win"),

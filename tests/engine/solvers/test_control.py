@@ -140,9 +140,9 @@ def test_messages_are_freed_without_waiting_for_the_collector(diagram):
     gc.collect()
     gc.disable()
     try:
-        before = sum(isinstance(thing, Messages) for thing in gc.get_objects())
+        before = sum(type(thing) is Messages for thing in gc.get_objects())
         engine.solve(diagram, monitor=engine.Monitor())
-        assert sum(isinstance(thing, Messages) for thing in gc.get_objects()) == before
+        assert sum(type(thing) is Messages for thing in gc.get_objects()) == before
     finally:
         gc.enable()
 
@@ -168,7 +168,6 @@ def test_the_time_limit_ends_beliefs_that_would_go_on(beliefs, module, work, mon
         while True:
             arguments[-1]()  # the check
 
-    monkeypatch.setattr(mean_field, "warm_up", lambda: None)
     monkeypatch.setattr(module, work, endless)
     settings = {"method": "spu", "graph": "loopy", "cluster_budget": 4, "time_limit": 0.2}
     assert engine.solve(families.lattice(3), beliefs=beliefs, **settings).ending == "time limit"
