@@ -83,7 +83,9 @@ def _with_short_cells(table: Table) -> Table:
 def _cut(table: Table, most: int) -> list[Finding]:
     more = len(table.sheet.rows) - most
     if more <= 1 or table.whole:  # the note would take the room of one row
-        return [table]
+        return [
+            replace(table, sheet=table.sheet.without_blank_columns()) if table.ranked else table
+        ]
     sheet = ResultSheet(table.sheet.headers, table.sheet.rows[:most]).without_blank_columns()
     why = ", ranking lower" * table.ranked
     return [replace(table, sheet=sheet), Text(f"Left out{why}: {more:,} more rows.", "note")]

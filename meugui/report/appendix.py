@@ -131,6 +131,7 @@ def kind_of(node: Node) -> str:
 
 def settings(diagram: Diagram) -> str:
     parts = ["Utilities add." if diagram.combination == "sum" else "Utilities multiply."]
+    parts *= bool(diagram.of_kind(Kind.UTILITY))
     for each in diagram.criteria:
         weight = "no price" if each.weight is None else f"weight {typed(each.weight)}"
         aim = "minimised" if each.minimise else "maximised"
@@ -149,7 +150,8 @@ def settings(diagram: Diagram) -> str:
         parts.append(_weights(time.weights))
         if not diagram.criteria:
             parts.append(f"There is {_discount(diagram, time.discount)}.")
-    parts.append(f"Recall is {diagram.recall}.")
+    if diagram.decisions:
+        parts.append(f"Recall is {diagram.recall}.")
     if diagram.free_order:
         parts.append("The order of the decisions is free.")
     if any(node.when and node.states for node in diagram):

@@ -84,7 +84,8 @@ def grids(sheet: ResultSheet, room: float, inset: float = 0) -> Iterator[Grid]:
     if len(columns) > 2 and columns[-1].header == "Note" and _span(columns, _SIZES[0], 2) > room:
         columns[0], notes, footnotes = _with_footnotes(columns[0], columns.pop().cells)
         beside = _Column.of("Note", notes)
-        if any(notes) and _span([*columns, beside], _SIZES[0], 1) <= room:
+        spare = room - _span(columns, _SIZES[0], 1) - _PADDING
+        if any(notes) and spare >= max(beside.natural * _SIZES[0] / 2, _COMFORTABLE):
             columns, notes = [*columns, beside], [""] * len(notes)
     inset *= _span(columns, _SIZES[0], 1) <= room - inset
     parts = _parts(columns, room)

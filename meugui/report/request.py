@@ -9,7 +9,8 @@ from engine import Diagram, EngineError
 from engine.narration import registry
 from engine.wording import listed
 
-_PLACEHOLDER = re.compile(r"(Network|Untitled)[ _]?\d*")  # what other programs call a new model
+# What other programs call a new model.
+_PLACEHOLDER = re.compile(r"(Network|Untitled|Unknown)[ _]?\d*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

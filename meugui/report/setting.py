@@ -101,7 +101,7 @@ def _pair(ahead: Sequence[Block]) -> Pair | None:
         case _:
             return None
     both = [(each.chart(LIGHT), each.description, prose(each.note)) for each in (left, right)]
-    if any(chart.rows or chart.dots or len(chart.legend) > _MOST_SERIES for chart, *_ in both):
+    if any(c.rows or c.dots or c.labels or len(c.legend) > _MOST_SERIES for c, *_ in both):
         return None
     return Pair(headings, [figure(*each, (PAGE_WIDTH - _GUTTER) / 2) for each in both])
 

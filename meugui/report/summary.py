@@ -29,7 +29,7 @@ from meugui.report.blocks import Block, Facts
 from meugui.report.strategy import first_rules
 
 _LONGEST_NOTE = 420  # letters
-_MOST_STRATEGIES = 6
+_MOST_STRATEGIES, _MOST_UNPRICED = 6, 10  # without a price, the table is the answer
 _MOST_PROFILES = 4
 _MOST_BARS = 5
 _MOST_RULES = 6
@@ -142,7 +142,7 @@ def _trade_off(study: Study, found: Frontier) -> Iterator[Block]:
         yield paragraph(told.verdict(found), told.limits(diagram, found))
     chosen = None if found.price is None else found.best_at(found.price)
     first = dict.fromkeys(filter(None, (chosen, *found.strategies, *found.compared)))
-    kept = list(first)[:_MOST_STRATEGIES]
+    kept = list(first)[: _MOST_STRATEGIES if chosen else _MOST_UNPRICED]
     rows = [row for each, row in zip(found.compared, whole.rows, strict=True) if each in kept]
     yield Table(ResultSheet(whole.headers, rows).without_blank_columns())
     if more := len(whole.rows) - len(rows):

@@ -103,6 +103,7 @@
 
 #let definition(it, leads) = block(
   width: 100%, above: 7pt, below: 5pt, sticky: leads,
+  breakable: it.text.len() + it.formula.len() > 800,
   stroke: (top: if it.name == "" { none } else { hairline }),
   inset: (top: if it.name == "" { 1pt } else { 6pt }),
   {
@@ -153,6 +154,8 @@
 #if first.name != "summary" {
   masthead
   rest = report.sections
+} else if first.pieces.all(((kind, _)) => kind == "Words") {
+  masthead + body(first) // too little for a page of its own
 } else if rest.len() == 1 {
   on-one-page(masthead + body(first) + v(8pt) + body(rest.pop()))
 } else {
