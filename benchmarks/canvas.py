@@ -116,6 +116,17 @@ def measure(count: int, folder: Path) -> Iterator[tuple[str, str]]:
     yield "copy all", once(canvas.commands["copy"].trigger)
     yield "paste all", once(canvas.commands["paste"].trigger)
     yield "undo it", once(document.undo_stack.undo)
+
+    # The same diagram in submodels of 50 nodes.
+    homes = (node.updated(submodel=f"Part {i // 50}") for i, node in enumerate(diagram))
+    document.reset(layout.placed(replace(diagram, nodes=tuple(homes))))
+    yield "enter a submodel", once(lambda: canvas.go_to("Part 1"))
+    start = canvas.position_of("Node 60")
+    yield "move a node in it", once(lambda: mouse.drag(canvas, start, start + QPoint(40, 40)))
+    yield "leave it", once(canvas.commands["leave_submodel"].trigger)
+    yield "expand it", once(canvas.commands["expand"].trigger)
+    yield "ungroup it", once(canvas.commands["ungroup"].trigger)
+    yield "group it again", once(canvas.commands["group"].trigger)
     QApplication.clipboard().clear()
     window.close()
 

@@ -49,7 +49,7 @@ class Artist:
                 frame.draw_caption(self._painter, self._scene, self._theme)
             return
         yield from self._arcs(arcs)
-        artist = NodeArtist(self._painter, self._scene, self._theme)
+        artist = NodeArtist(self._painter, self._scene, self._theme, self._zoom)
         submodels = SubmodelArtist(self._painter, self._scene, self._theme)
         for node in nodes.tolist():
             (artist if self._scene.roles[node] == Role.NODE else submodels).draw(node)

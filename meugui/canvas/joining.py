@@ -74,8 +74,8 @@ class Joining:
         except EngineError as error:
             view.document.refused.emit(str(error))
             return
-        view.edit("Reconnect Arc", lambda _: moved.diagram, [])
-        view.select(arcs=[moved.arc] if view.scene.lines_of([moved.arc]) else [])
+        child = moved.diagram.drawn(moved.arc[1])  # selected, so that its table shows
+        view.edit("Reconnect Arc", lambda _: moved.diagram, [child] * view.scene.holds(child))
         view.say(moved.account)
 
 

@@ -35,11 +35,13 @@ from meugui.theme import Theme, mix
 from meugui.widgets.looks import LEFT, RIGHT, tint
 
 _LONGEST_TAG = 16
+_LEAST_PIXELS = 9.5  # from afar, a name grows toward this as far as its node is wide
 _DOT = 7  # across the mark of a state's likelihood
 
 
 class NodeArtist:
-    def __init__(self, painter: QPainter, scene: Scene, theme: Theme) -> None:
+    def __init__(self, painter: QPainter, scene: Scene, theme: Theme, zoom: float = 1.0) -> None:
+        self._magnification = _LEAST_PIXELS / (FONT_SIZE * zoom)
         self._painter, self._scene, self._theme = painter, scene, theme
         self._label = ink.Lettering(painter, FONT_SIZE)
         self._small = ink.Lettering(painter, SMALL_FONT_SIZE)
@@ -57,9 +59,14 @@ class NodeArtist:
         height = (len(shape.lines) + bool(detail)) * LINE_HEIGHT + shape.rows * ROW_HEIGHT
         line = QRectF(-shape.text_width / 2 - 3, -height / 2, shape.text_width + 6, LINE_HEIGHT)
         line.translate(0, -2 if shape.rows else 0)
+        painter.save()
+        if self._magnification > 1 and not (detail or shape.rows):
+            room = min(shape.width / line.width(), 0.9 * shape.height / height)
+            painter.scale(*[max(1, min(self._magnification, room))] * 2)
         for text in shape.lines:
             self._label.write(text, line, theme.text)
             line.translate(0, LINE_HEIGHT)
+        painter.restore()
         if detail:
             faded = scene.marks.stale and not node.is_observed and not node.states
             if node.kind is Kind.UTILITY:  # a diamond narrows towards its foot

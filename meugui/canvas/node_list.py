@@ -3,6 +3,7 @@
 from itertools import groupby
 
 from PySide6.QtCore import (
+    QEvent,
     QItemSelection,
     QItemSelectionModel,
     QModelIndex,
@@ -13,10 +14,12 @@ from PySide6.QtCore import (
     QStringListModel,
     Qt,
 )
+from PySide6.QtGui import QHelpEvent
 from PySide6.QtWidgets import (
     QListView,
     QStyledItemDelegate,
     QStyleOptionViewItem,
+    QToolTip,
 )
 
 from engine import Node
@@ -25,6 +28,7 @@ from meugui import theme
 from meugui.canvas.commands import NEEDING_FOCUS
 from meugui.canvas.view import CanvasView
 from meugui.document.document import Document
+from meugui.text import tooltip
 
 
 class NodeList(QListView):
@@ -109,6 +113,13 @@ class NodeList(QListView):
 
     def _open(self, index: QModelIndex) -> None:
         self._canvas.open_requested.emit(self.nodes[index.row()].name)
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if not (isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip):
+            return super().viewportEvent(event)
+        row = self.indexAt(event.pos()).row()
+        QToolTip.showText(event.globalPos(), tooltip(self._labels[row]) if row >= 0 else "", self)
+        return True
 
     def _offer_menu(self, position: QPoint) -> None:
         if self._document.selection:

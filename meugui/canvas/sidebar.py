@@ -100,7 +100,8 @@ class _ToolButton(QToolButton):
         self._carrying = False
         self.setText(" Past arc" if tool is Tool.PAST else f" {tool.capitalize()}")
         self.setIcon(theme.icon(tool.value))
-        self.setIconSize(QSize(20, 20))
+        self.setIconSize(QSize(18, 18))
+        self.setFixedHeight(self.fontMetrics().height() + 11)  # the list of nodes needs the room
         self.setToolTip(_TIPS[tool])
         self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)

@@ -109,6 +109,7 @@ def test_an_arcs_end_is_dragged_to_another_node(make_canvas, wildcatter):
     drag(canvas, middle + QPoint(0, 20), canvas.position_of("Drill"))
     assert document.diagram["Cost"].parents == ("Drill",) and "table is kept" in canvas.remark
     assert np.array_equal(document.diagram["Cost"].table, wildcatter["Cost"].table)
+    canvas.select(arcs=[("Drill", "Cost")])
     tail = canvas.scene.courses(np.array(canvas.scene.lines_of([("Drill", "Cost")])))[0, 0]
     move(canvas, handle := canvas.camera.to_view(tail).toPoint())
     drag(canvas, handle, canvas.position_of("Test"))
