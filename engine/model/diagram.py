@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Container, Hashable, Iterable, Sequence
+from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import Any, Literal, get_args
@@ -94,9 +94,7 @@ class Diagram(Structure, Compared):
                 raise ModelError(f"“{node.name}” repeats, so the diagram needs a time setting.")
             by_name[node.name] = node
         object.__setattr__(self, "_by_name", by_name)
-        self._store(told_apart([fitted(self._with_numbers(node), by_name) for node in nodes]))
-        homes = [node.submodel for node in nodes] + [note.submodel for note in self.text_notes]
-        object.__setattr__(self, "submodels", declared(self.submodels, homes))
+        self._house([fitted(self._with_numbers(node), by_name) for node in nodes])
         if self.chosen_inputs:
             names = [each.name for each in self.parameters], [each.name for each in self.criteria]
             chosen = tuple(surviving(self.chosen_inputs, by_name, *names))
@@ -215,6 +213,23 @@ class Diagram(Structure, Compared):
         changed = {node.name: node for node in self._whole(recalculated)}
         result._store((self._by_name | changed).values())
         return result
+
+    def regrouped(
+        self,
+        submodels: Iterable[Submodel],
+        homes: Mapping[str, str] | None = None,
+        text_notes: Iterable[TextNote] | None = None,
+    ) -> "Diagram":
+        """With other submodels, a new one for some nodes, or other notes. No arc is checked."""
+        notes = self.text_notes if text_notes is None else tuple(text_notes)
+        result, new = altered(self, submodels=tuple(submodels), text_notes=notes), homes or {}
+        result._house([altered(n, submodel=new[n.name]) if n.name in new else n for n in self])
+        return result
+
+    def _house(self, nodes: Sequence[Node]) -> None:
+        self._store(told_apart(nodes))
+        homes = [node.submodel for node in nodes] + [note.submodel for note in self.text_notes]
+        object.__setattr__(self, "submodels", declared(self.submodels, homes))
 
     def _assume(self, given: Sequence[Parameter]) -> None:
         parameters, assumptions = assumed.calculated(given, self.series)

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from engine import expressions
-from engine.copies import altered
 from engine.errors import EngineError, ModelError
 from engine.expressions import FormulaError
 from engine.expressions.periods import past, renamed_too
@@ -78,7 +77,7 @@ def move(diagram: Diagram, positions: Mapping[str, tuple[float, float]]) -> Diag
     if not any(map(is_key, positions)):
         return moved
     boxes = (replace(s, position=positions.get(s.key, s.position)) for s in diagram.submodels)
-    return altered(moved, submodels=tuple(boxes), memo={})
+    return moved.regrouped(boxes)
 
 
 def set_findings(diagram: Diagram, findings: Mapping[str, str | None]) -> Diagram:

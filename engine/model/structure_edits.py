@@ -45,7 +45,7 @@ def remove(
     diagram = edits.remove_nodes(diagram, (key for key in keys if not is_key(key)))
     if not any(map(is_key, keys)):
         return diagram
-    return replace(diagram, submodels=tuple(s for s in diagram.submodels if s.key not in keys))
+    return diagram.regrouped(each for each in diagram.submodels if each.key not in keys)
 
 
 def reverse_arc(diagram: Diagram, parent: str, child: str) -> Diagram:
@@ -195,4 +195,4 @@ def set_text_notes(diagram: Diagram, changes: Mapping[int, TextNote]) -> Diagram
     if not changes:
         return diagram
     notes = (dict(enumerate(diagram.text_notes)) | dict(changes)).values()
-    return replace(diagram, text_notes=tuple(note for note in notes if note.text.strip()))
+    return diagram.regrouped(diagram.submodels, text_notes=(n for n in notes if n.text.strip()))

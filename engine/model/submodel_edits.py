@@ -26,7 +26,7 @@ def group(
     paths = [levels.path_to(diagram, home) for home in homes]
     shared = [step[0] for step in zip(*paths, strict=False) if len(set(step)) == 1]
     new = Submodel(name, shared[-1] if shared else "", collapsed=False)
-    diagram = replace(diagram, submodels=(*diagram.submodels, new))
+    diagram = diagram.regrouped((*diagram.submodels, new))
     return set_collapsed(move_into(diagram, name, nodes, submodels, notes), name)
 
 
@@ -69,20 +69,15 @@ def move_into(
         for each in diagram.submodels
         if moved and not moved.isdisjoint(levels.path_to(diagram, each.name))
     }
-    names = {n for n in nodes if diagram[n].submodel not in staying and diagram[n].submodel != name}
-    return replace(
-        diagram,
-        nodes=tuple(n.updated(submodel=name) if n.name in names else n for n in diagram),
-        submodels=tuple(
-            replace(each, inside=name)
-            if each.name in moved and each.inside not in staying
-            else each
-            for each in diagram.submodels
-        ),
-        text_notes=tuple(
-            replace(note, submodel=name)
-            if index in notes and note.submodel not in staying
-            else note
+
+    def home(old: str, is_chosen: bool) -> str:
+        return name if is_chosen and old not in staying else old
+
+    return diagram.regrouped(
+        (replace(s, inside=home(s.inside, s.name in moved)) for s in diagram.submodels),
+        {node: home(diagram[node].submodel, True) for node in nodes},
+        (
+            replace(note, submodel=home(note.submodel, index in notes))
             for index, note in enumerate(diagram.text_notes)
         ),
     )
@@ -106,7 +101,7 @@ def set_collapsed(diagram: Diagram, name: str, collapsed: bool = True) -> Diagra
                 diagram, dict.fromkeys(level.positions, offset), dict.fromkeys(level.notes, offset)
             )
     submodels = (new if each.name == name else each for each in diagram.submodels)
-    return replace(diagram, submodels=tuple(submodels))
+    return diagram.regrouped(submodels)
 
 
 def shifted(
@@ -130,15 +125,8 @@ def shifted(
 
 
 def _rehoused(diagram: Diagram, submodels: Iterable[Submodel], homes: Mapping[str, str]) -> Diagram:
-    return replace(
-        diagram,
-        nodes=tuple(
-            node.updated(submodel=homes[node.submodel]) if node.submodel in homes else node
-            for node in diagram
-        ),
-        submodels=tuple(replace(s, inside=homes.get(s.inside, s.inside)) for s in submodels),
-        text_notes=tuple(
-            replace(note, submodel=homes.get(note.submodel, note.submodel))
-            for note in diagram.text_notes
-        ),
+    return diagram.regrouped(
+        (replace(each, inside=homes.get(each.inside, each.inside)) for each in submodels),
+        {node.name: homes[node.submodel] for node in diagram if node.submodel in homes},
+        (replace(n, submodel=homes.get(n.submodel, n.submodel)) for n in diagram.text_notes),
     )

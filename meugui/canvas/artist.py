@@ -11,7 +11,6 @@ from engine import Kind
 from engine.arrays import Array, Floats
 from engine.layout.curves import trace
 from meugui.canvas import captions, frame, ink
-from meugui.canvas.items import Role
 from meugui.canvas.node_artist import NodeArtist, short_of_the_tag
 from meugui.canvas.scene import Scene
 from meugui.canvas.submodel_artist import SubmodelArtist, draw_regions
@@ -52,7 +51,7 @@ class Artist:
         artist = NodeArtist(self._painter, self._scene, self._theme, self._zoom)
         submodels = SubmodelArtist(self._painter, self._scene, self._theme)
         for node in nodes.tolist():
-            (artist if self._scene.roles[node] == Role.NODE else submodels).draw(node)
+            (artist if self._scene.is_node(node) else submodels).draw(node)
             yield
         if len(arcs) <= _CROWD:
             yield from self._crossings(arcs)
@@ -225,7 +224,7 @@ class Artist:
             boxes = np.hstack([scene.outlines.centres[batch] - halves, 2 * halves]).tolist()
             for index, box in zip(batch.tolist(), boxes, strict=True):
                 node = scene.nodes[index]
-                colour = colours[node.kind] if scene.roles[index] == Role.NODE else neutral
+                colour = colours[node.kind] if scene.is_node(index) else neutral
                 colour = highlighted if node.name in scene.marks.highlighted else colour
                 colour = selected if node.name in scene.marks.nodes else colour
                 if self._zoom < _DOT_ZOOM:

@@ -22,6 +22,7 @@ from meugui.widgets.camera import Camera
 
 _SLICE = 0.007  # seconds of drawing in each frame
 _FEW = 150  # nodes and arcs that can always be drawn within a frame
+_AT_ONCE = 100  # likewise, when the courses of all the arcs must be found too
 _DOT_SPACING = 20
 
 
@@ -72,7 +73,7 @@ class Backdrop:
         if self._job is None and self._outdated:
             self._job, self._outdated = self._draw(camera, ratio, theme), False
         if self._job is not None:
-            small = len(scene.nodes) + len(scene.arcs) <= _FEW
+            small = len(scene.nodes) + len(scene.arcs) <= _AT_ONCE
             deadline = math.inf if small else time.perf_counter() + _SLICE
             if all(time.perf_counter() < deadline for _ in self._job):
                 self._job = None

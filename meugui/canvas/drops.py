@@ -78,7 +78,7 @@ class Drops:
         scene, self._view, self._held = view.scene, view, held
         self._frame = scene.frame_box()
         self._regions = {tab: box for tab, box in scene.regions.items() if tab not in carried}
-        self._boxes = np.setdiff1d(np.flatnonzero(scene.roles == Role.BOX), carried)
+        self._boxes = set(np.flatnonzero(scene.roles == Role.BOX).tolist()) - set(carried.tolist())
         self._halves, self._home, start = np.zeros(2), scene.inside, np.zeros(2)
         if held.node is not None:
             self._halves, start = (
@@ -105,7 +105,7 @@ class Drops:
             return IN_VIEW
         if (step := view.breadcrumb.step_at(view.camera.to_view(pointer))) is not None:
             return Drop(submodel=step, out_of_sight=True)
-        for box in np.intersect1d(scene.outlines.within(pointer, pointer), self._boxes):
+        for box in self._boxes.intersection(scene.outlines.within(pointer, pointer).tolist()):
             return Drop(submodel=scene.nodes[box].title, out_of_sight=True)
         repeats, submodel, left = None, None, []
         if self._may_join_frame and frame.takes_in(scene, centre, self._halves):

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QColor, QPainter, QPainterPath
+from PySide6.QtGui import QColor, QPainter
 
 from engine import ModelError, wording
 from engine.arrays import Floats
@@ -12,15 +12,13 @@ from engine.layout.captions import shortened
 from engine.layout.frame import CAPTION_HEIGHT, PADDING
 from engine.model.time import Time
 from meugui.canvas import ink
-from meugui.canvas.items import Role
+from meugui.canvas.clearings import CLEARING, RADIUS, clearings, rounded
 from meugui.canvas.scene import Scene
 from meugui.figures import FONT_SIZE, SMALL_FONT_SIZE, text_width
 from meugui.theme import Theme, mix
 from meugui.widgets.looks import tint
 
-_RADIUS, _SHEET_STEP = 14, 5
-_CLEARING = 16  # round a node that lies within the frame's box but does not repeat
-_MOST_CLEARINGS = 40  # with more, cutting them out of the outline would be slow
+_SHEET_STEP = 5
 
 
 def horizon_text(time: Time) -> str:
@@ -53,7 +51,7 @@ def caption_box(scene: Scene) -> Floats | None:
     """The caption's corners. It sits on the frame's upper edge."""
     if (box := scene.frame_box()) is None or (time := scene.diagram.time) is None:
         return None
-    corner = box[0] + (_RADIUS, -CAPTION_HEIGHT / 2 - 2)
+    corner = box[0] + (RADIUS, -CAPTION_HEIGHT / 2 - 2)
     width = 1.12 * text_width(horizon_text(time)) + 22
     return np.array([corner, corner + np.array([width, CAPTION_HEIGHT])])
 
@@ -62,18 +60,13 @@ def draw(painter: QPainter, scene: Scene, theme: Theme) -> None:
     """As a stack of sheets, one for each period, cut away round whatever does not repeat."""
     if (box := scene.frame_box()) is None:
         return
-    near = scene.outlines.within(*box)
-    strays = near[~np.isin(near, scene.members) & (scene.roles[near] != Role.TAB)].tolist()
-    clearings = [_clearing(scene, node, box) for node in strays[:_MOST_CLEARINGS]]
-    sheets = [_rounded(box + depth * _SHEET_STEP) for depth in (2, 1, 0)]
+    cut, rest = clearings(scene, box, scene.members)
+    sheets = [rounded(box + depth * _SHEET_STEP) for depth in (2, 1, 0)]
     for sheet, strength in zip(sheets, (0.25, 0.4, 0.7), strict=True):
-        for clearing in clearings:
-            sheet = sheet.subtracted(_rounded(clearing))
         painter.setPen(ink.pen(mix(theme.surface, theme.time, strength), 1.2))
         painter.setBrush(QColor(mix(theme.surface, theme.time, 0.055)))
-        painter.drawPath(sheet)
-    for node in strays[_MOST_CLEARINGS:]:
-        painter.fillPath(_rounded(_around(scene, node)), QColor(theme.surface))
+        painter.drawPath(sheet.subtracted(cut))
+    painter.fillPath(rest, QColor(theme.surface))
 
 
 def draw_caption(painter: QPainter, scene: Scene, theme: Theme) -> None:
@@ -103,7 +96,7 @@ def takes_in(scene: Scene, centre: Floats, halves: Floats) -> bool:
     """Whether a node that is put down here reaches well into the frame."""
     if (box := scene.frame_box()) is None:
         return False
-    reach = np.maximum(halves - _CLEARING, 0)
+    reach = np.maximum(halves - CLEARING, 0)
     return bool(((box[0] - reach < centre) & (centre < box[1] + reach)).all())
 
 
@@ -113,28 +106,4 @@ def draw_grown(painter: QPainter, scene: Scene, theme: Theme, joining: Floats) -
         grown = np.minimum(box[0], joining[0] - PADDING), np.maximum(box[1], joining[1] + PADDING)
         painter.setPen(ink.pen(theme.time, 1.6, (6, 4)))
         painter.setBrush(tint(theme.time, 0.07))
-        painter.drawPath(_rounded(np.array(grown)))
-
-
-def _around(scene: Scene, node: int) -> Floats:
-    reach = scene.outlines.halves[node] + _CLEARING
-    return np.asarray(scene.outlines.centres[node] + np.array([-reach, reach]))
-
-
-def _clearing(scene: Scene, node: int, frame: Floats) -> Floats:
-    """It opens to the nearest edge that no repeating node bars, so that it reads as outside."""
-    own, ways = _around(scene, node), []
-    for side, axis in np.ndindex(2, 2):
-        way = own.copy()
-        way[side, axis] = frame[side, axis] + (2 * side - 1) * 3 * _RADIUS
-        way[side, axis] = (min, max)[side](way[side, axis], own[side, axis])
-        barring = np.setdiff1d(scene.outlines.within(*way), scene.outlines.within(*own))
-        if not np.isin(barring, scene.members).any():
-            ways.append(way)
-    return min(ways, key=lambda way: np.abs(way - own).sum(), default=own)
-
-
-def _rounded(corners: Floats) -> QPainterPath:
-    path = QPainterPath()
-    path.addRoundedRect(ink.rectangle(corners), _RADIUS, _RADIUS)
-    return path
+        painter.drawPath(rounded(np.array(grown)))

@@ -34,7 +34,7 @@ class Items:
         if diagram.submodels:
             self._project(diagram, links)
         counts = len(level.nodes), len(level.boxes), len(level.regions), len(self.nodes) - self.own
-        self.roles = np.repeat(list(Role), counts)
+        self.roles = np.repeat(np.arange(len(Role)), counts)
 
     def _stand_in(self, submodel: Submodel) -> Node:
         held = self.held[submodel.key]

@@ -5,7 +5,6 @@ import numpy as np
 from engine import wording
 from engine.arrays import Floats
 from engine.model.node_types import NodeType
-from engine.model.submodels import is_key
 from meugui.canvas.items import Role
 from meugui.canvas.scene import Scene
 from meugui.canvas.scene_view import SceneView
@@ -87,9 +86,10 @@ class Selector:
 def spoken(scene: Scene) -> str:
     marks, diagram = scene.marks, scene.diagram
     where = f"In the submodel “{scene.inside}”." * bool(scene.inside)
+    submodels = len(scene.items.held.keys() & marks.nodes)
     counts = {
-        "node": sum(not is_key(key) for key in marks.nodes),
-        "submodel": sum(map(is_key, marks.nodes)),
+        "node": len(marks.nodes) - submodels,
+        "submodel": submodels,
         "arc": len(marks.arcs),
         "note": len(marks.notes),
     }

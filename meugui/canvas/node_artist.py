@@ -17,7 +17,6 @@ from engine.units import sign_of
 from engine.wording import brief
 from meugui.canvas import ink, trace_artist
 from meugui.canvas.density_artist import DensityArtist
-from meugui.canvas.items import Role
 from meugui.canvas.scene import Scene, rows_top
 from meugui.figures import (
     FONT_SIZE,
@@ -234,7 +233,7 @@ class NodeArtist:
 def short_of_the_tag(scene: Scene, index: int, course: list[list[float]]) -> list[list[float]]:
     """The course of an arc into a node, ended early if a badge would hide its head."""
     node = scene.nodes[index]
-    if scene.roles[index] != Role.NODE:
+    if not scene.is_node(index):
         return course
     if not (text := _tag(scene.diagram, node) or str(scene.turns.get(node.name, ""))):
         return course

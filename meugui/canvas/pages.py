@@ -1,7 +1,7 @@
 """The diagram as pictures that can be read on a page of a given size. Free of any window."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -166,7 +166,7 @@ def _grouped(level: Level, parts: list[list[str]]) -> Diagram:
     }
     for number, keys in enumerate(parts, 1):
         part = Submodel(names.fresh(f"Part {number}"), level.inside, (0, 0))
-        diagram = replace(diagram, submodels=(*diagram.submodels, part))
+        diagram = diagram.regrouped((*diagram.submodels, part))
         notes = [index for index, key in owners.items() if key in keys]
         diagram = submodel_edits.move_into(diagram, part.name, *split(keys), notes)
     return diagram

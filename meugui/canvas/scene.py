@@ -127,14 +127,19 @@ class Scene(Readings):
         x, y = self.outlines.centres[node].tolist()
         return x, y
 
+    def is_node(self, item: int) -> bool:
+        """Quicker than asking ``roles``, for the loops that draw."""
+        return item < len(self.items.level.nodes)
+
     def holds(self, name: str) -> bool:
         """Whether a node or a submodel is drawn here, and not just as being outside."""
         return self.index.get(name, self.items.own) < self.items.own
 
     def numbers(self, names: Iterable[str]) -> Array:
         """Of those that it holds."""
-        found = np.array([self.index.get(name, self.items.own) for name in names], dtype=int)
-        return found[found < self.items.own]
+        own = self.items.own
+        found = np.array([self.index.get(name, own) for name in names], dtype=int)
+        return found[found < own]
 
     def names(self, nodes: Array) -> list[str]:
         return [self.nodes[node].name for node in nodes.tolist()]

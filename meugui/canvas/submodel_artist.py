@@ -2,12 +2,14 @@
 
 from collections import Counter
 
+import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter
 
 from engine import Kind, Node, wording
 from engine.layout.curves import RECTANGLE
 from meugui.canvas import ink
+from meugui.canvas.clearings import clearings, rounded
 from meugui.canvas.items import Role
 from meugui.canvas.node_artist import NodeArtist
 from meugui.canvas.scene import Scene
@@ -38,7 +40,10 @@ def draw_regions(painter: QPainter, scene: Scene, theme: Theme) -> None:
             ink.pen(theme.accent if selected else mix(theme.surface, theme.muted, 0.6), 1.2)
         )
         painter.setBrush(tint(theme.muted, 0.06))
-        painter.drawRoundedRect(ink.rectangle(box), _RADIUS, _RADIUS)
+        own, _ = scene.items.carried(frozenset([scene.nodes[tab].name]))
+        cut, rest = clearings(scene, box, np.setdiff1d(scene.numbers(own), scene.leaving))
+        painter.drawPath(rounded(box).subtracted(cut))
+        painter.fillPath(rest, QColor(theme.surface))
 
 
 class SubmodelArtist(NodeArtist):
@@ -118,7 +123,8 @@ class SubmodelArtist(NodeArtist):
 
     def _outside(self, node: Node, shape: Figure, box: QRectF) -> None:
         painter, theme = self._painter, self._theme
-        painter.setPen(ink.pen(mix(theme.surface, theme.muted, 0.7), 1, (3, 2.5)))
+        colour = theme.time if node.repeats else mix(theme.surface, theme.muted, 0.7)
+        painter.setPen(ink.pen(colour, 1, (3, 2.5)))
         painter.setBrush(QColor(theme.surface))
         painter.drawRoundedRect(box, 6, 6)
         self._glyph(node.kind, box.left() + 15, 0)
