@@ -21,7 +21,7 @@ from engine.model.parameters import Correlation, Parameter, Series
 from engine.model.shapes import fitted, table_shape
 from engine.model.structure import Recall as Recall
 from engine.model.structure import Structure
-from engine.model.submodels import Submodel, declared, told_apart
+from engine.model.submodels import Submodel, declared, is_key, told_apart
 from engine.model.time import Time
 
 Combination = Literal["sum", "product"]
@@ -90,6 +90,8 @@ class Diagram(Structure, Compared):
         for node in nodes:
             if node.name in by_name:
                 raise ModelError(f"There is already a node called “{node.name}”.")
+            if is_key(node.name):
+                raise ModelError("A node’s name cannot begin with a null character.")
             if node.repeats and self.time is None:
                 raise ModelError(f"“{node.name}” repeats, so the diagram needs a time setting.")
             by_name[node.name] = node

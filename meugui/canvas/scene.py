@@ -8,12 +8,13 @@ import numpy as np
 from engine import Diagram, Node
 from engine.arrays import Array, Floats
 from engine.layout import placed
-from engine.layout.curves import Outlines, trace, widest_bow
-from engine.layout.figures import Point, corners
-from engine.layout.frame import PADDING, REGION_PADDING, loops_height
+from engine.layout.curves import Outlines
+from engine.layout.figures import Point
+from engine.layout.frame import loops_height
 from engine.layout.margins import round_the_edge
 from engine.model import edits, levels
 from engine.model.continuity import continuous_nodes
+from meugui.canvas.geometry import Geometry
 from meugui.canvas.items import Items, Role
 from meugui.canvas.links import Links, curves
 from meugui.canvas.marks import Arc, Marks
@@ -31,13 +32,9 @@ from meugui.figures import (
 )
 
 _MIDDLE = 10  # a click this far left of the centre, or more, is on the name of a state
-_FRAME_TRIMMINGS = np.array([[0, -16], [12, 12]])  # its caption, and the sheets behind it
-_LOOP_REACH = 250  # from its node's centre
-_TAB_INSET = 12
-_SMALL = 400  # nodes and arcs
 
 
-class Scene(Readings):
+class Scene(Geometry, Readings):
     """The view from inside a submodel. A gesture may move things ahead of the document.
 
     ``nodes`` and ``arcs`` are those that are drawn, and so include what stands for submodels.
@@ -48,16 +45,11 @@ class Scene(Readings):
         self.marks = Marks()
         self.with_beliefs = False
         self.with_recall = False
-        self.leaving: list[int] = []  # nodes that the frame and submodels do not grow to hold
+        self.leaving = []
         self.nodes, self.figures = [], []
         self.index: dict[str, int] = {}
         self.roles: Array = np.zeros(0, dtype=int)
         self._rebuild()
-
-    @property
-    def is_small(self) -> bool:
-        """Whether names and curved arrows are worth drawing even from afar."""
-        return len(self.nodes) + self.stated_arcs <= _SMALL
 
     def follow(self, diagram: Diagram) -> None:
         """Catch up with an edit, measuring only the nodes that it changed."""
@@ -167,114 +159,6 @@ class Scene(Readings):
         parent, child = self._links.ends[self._lines[arc]].tolist()
         return self.diagram.nodes[parent], self.diagram.nodes[child]
 
-    def is_test(self, arcs: Array) -> Array:
-        """Which of these are the lines of conditions."""
-        return np.asarray((self.drawn_arcs <= arcs) & (arcs < self.stated_arcs))
-
-    def bounds(
-        self, nodes: Array | None = None, notes: Iterable[int] = (), framed: bool = False
-    ) -> Floats | None:
-        """The two corners of the box round these nodes and notes, or round everything."""
-        chosen = slice(None) if nodes is None else nodes
-        centres, halves = self.outlines.centres[chosen], self.outlines.halves[chosen]
-        boxes = [*self.note_boxes[self.notes if nodes is None else list(notes)]]
-        boxes += [box for tab, box in self.regions.items() if nodes is None or tab in nodes]
-        if (nodes is None or framed) and (frame := self.frame_box()) is not None:
-            boxes.append(frame + _FRAME_TRIMMINGS)
-        x, y = np.concatenate([centres - halves, centres + halves, *boxes]).T
-        return np.array([[x.min(), y.min()], [x.max(), y.max()]]) if len(x) else None
-
-    def frame_box(self) -> Floats | None:
-        """The corners of the frame, which holds the repeating nodes and their loops."""
-        members = np.setdiff1d(self.members, self.leaving) if self.leaving else self.members
-        if not len(members):
-            return None
-        low, high = self._reach(members)
-        return np.array([low.min(axis=0) - PADDING - (0, 4), high.max(axis=0) + PADDING])
-
-    def _reach(self, nodes: Array) -> tuple[Floats, Floats]:
-        centres, halves = self.outlines.centres[nodes], self.outlines.halves[nodes]
-        low, high = centres - halves, centres + halves
-        if self.outlines.loops is not None:
-            low[:, 1] -= self.outlines.loops[nodes]
-        for tab in self.regions.keys() & nodes.tolist() if self.regions else ():
-            low[nodes == tab], high[nodes == tab] = self.regions[tab] - [[0, 12], [0, 0]]
-        return low, high
-
-    def _fit_regions(self) -> None:
-        """An expanded submodel lies wherever its contents are, with its tab on its upper edge."""
-        for tab, inner, notes in self.items.regions:
-            staying = np.setdiff1d(inner, self.leaving) if self.leaving else inner
-            nodes = np.array(staying if len(staying) or notes else inner, dtype=int)
-            low, high = self._reach(nodes)
-            if not self.nodes[tab].repeats:  # so the frame is inside it, or crosses its edge
-                framed = np.isin(nodes, self.members)[:, None]
-                low, high = low - framed * (PADDING, PADDING + 12), high + framed * (PADDING + 8)
-            points = np.concatenate([low, high, *self.note_boxes[notes]])
-            box, half = corners(points, np.zeros(2)) + REGION_PADDING, self.outlines.halves[tab, 0]
-            box[1, 0] = max(box[1, 0], box[0, 0] + 2 * (half + _TAB_INSET))
-            self.regions[tab] = box
-            self.outlines.centres[tab] = box[0] + (half + _TAB_INSET, 0)
-
-    def courses(self, arcs: Array) -> Floats:
-        """Bows are worked out when first needed, as most arcs of a large diagram never show."""
-        unknown = arcs[np.isnan(self._bows[arcs])]
-        for start in range(0, len(unknown), 32):
-            batch = unknown[start : start + 32]
-            found = self.outlines.bows(self.arcs[batch], self._curves[batch])
-            self._bows[batch], self.nodes_crossed[batch] = found
-        return self.outlines.courses(self.arcs[arcs], self._bows[arcs])
-
-    def arcs_near(self, low: Floats, high: Floats, bowed: bool = True) -> Array:
-        """The arcs that may pass through the box with these corners."""
-        bowed |= self.is_small
-        x, y = self.outlines.centres.T - ((low + high) / 2)[:, None]
-        (x1, x2), (y1, y2) = x[self.arcs.T], y[self.arcs.T]
-        length = np.sqrt((x2 - x1) ** 2 + (y2 - y1) ** 2)
-        slack = np.where(np.isnan(self._bows), widest_bow(length), np.abs(self._bows)) * bowed
-        slack = np.where(length == 0, _LOOP_REACH, slack)
-        width, height = (high - low)[:, None] / 2 + slack
-        near = (np.abs(x1 + x2) <= np.abs(x2 - x1) + 2 * width) & (
-            np.abs(y1 + y2) <= np.abs(y2 - y1) + 2 * height
-        )
-        near &= np.abs(x1 * y2 - x2 * y1) <= width * np.abs(y2 - y1) + height * np.abs(x2 - x1)
-        return np.flatnonzero(near)
-
-    def arcs_through(self, low: Floats, high: Floats, bowed: bool, tests: bool = False) -> Array:
-        """The drawn arcs, or the lines of conditions, that cross the box; the nearest first."""
-        bowed |= self.is_small
-        arcs = self.arcs_near(low, high, bowed)
-        arcs = arcs[self.is_test(arcs) if tests else arcs < self.drawn_arcs]
-        straight = np.zeros(len(arcs))
-        courses = self.courses(arcs) if bowed else self.outlines.courses(self.arcs[arcs], straight)
-        # In units of the box, a segment meets it if no axis and not its own normal parts them.
-        points = (trace(courses, 16) - (low + high) / 2) / np.maximum((high - low) / 2, 1e-9)
-        start, end = points[:, :-1], points[:, 1:]
-        step = np.abs(end - start)
-        distance = np.abs(start[..., 0] * end[..., 1] - start[..., 1] * end[..., 0])
-        distance /= np.maximum(step.sum(axis=2), 1e-9)
-        distance[(np.abs(start + end) > step + 2).any(axis=2)] = np.inf
-        nearest = distance.min(axis=1)
-        return arcs[np.argsort(nearest)[: np.count_nonzero(nearest <= 1)]]
-
-    def node_near(self, point: Floats, slack: float) -> tuple[int, float] | None:
-        """The topmost node at the point, and how far outside its outline that is (inside: < 0)."""
-        nodes = self.outlines.within(point - slack, point + slack)[::-1]
-        offsets = point - self.outlines.centres[nodes] + 1e-6
-        outside = np.hypot(*offsets.T) * (1 - 1 / self.outlines.level(nodes, offsets))
-        if not len(nodes) or outside.min() > slack:
-            return None
-        best = np.maximum(outside, 0).argmin()
-        return int(nodes[best]), float(outside[best])
-
-    def rim_towards(self, node: int, point: Floats) -> Floats:
-        centre: Floats = self.outlines.centres[node]
-        return centre + (point - centre) / self.outlines.level(node, point - centre)
-
-    def notes_within(self, low: Floats, high: Floats) -> list[int]:
-        meets = (self.note_boxes[:, 0] <= high) & (self.note_boxes[:, 1] >= low)
-        return list(np.flatnonzero(meets.all(axis=1)).tolist())
-
     def state_at(self, node: int, point: Floats) -> int | None:
         """Until the node is selected only a state's name counts, not its whole bar.
 
@@ -333,7 +217,7 @@ class Scene(Readings):
             )
         self.outlines = Outlines(centres, shapes[:, :2] / 2, shapes[:, 2], loops)
         self._bows = np.full(len(self.arcs), np.nan)
-        self.regions: dict[int, Floats] = {}  # the corners of each expanded submodel, by its tab
+        self.regions = {}
         self._fit_regions()
         if self.items.own < len(self.nodes):
             self._place_outside_nodes()
@@ -373,7 +257,7 @@ class Scene(Readings):
     def _read_notes(self, shown: Iterable[int]) -> None:
         """Those in other submodels have boxes of NaN, which nothing meets."""
         self.notes = list(shown)
-        self.note_boxes: Floats = np.full((len(self.diagram.text_notes), 2, 2), np.nan)
+        self.note_boxes = np.full((len(self.diagram.text_notes), 2, 2), np.nan)
         for index in self.notes:
             note = self.diagram.text_notes[index]
             self.note_boxes[index] = (

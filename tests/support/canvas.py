@@ -66,11 +66,13 @@ def pick(menu, *texts):
 
 def title_of(canvas, name):
     """A pixel on the node that is neither its rim nor a belief bar."""
+    canvas.enter_level_of(name)
     rows = canvas.scene.figures[canvas.scene.index[name]].rows
     return canvas.position_of(name) - QPoint(0, round(rows * 8 * canvas.camera.zoom))
 
 
 def rim_of(canvas, name):
+    canvas.enter_level_of(name)
     width = canvas.scene.figures[canvas.scene.index[name]].width
     return canvas.position_of(name) + QPoint(round(width / 2 * canvas.camera.zoom), 0)
 
