@@ -174,7 +174,7 @@ class Monkey(QObject):
         view = self.window.workspace.canvas
         if names := self._names():
             keys = self.random.choice([canvas.NO_KEYS] * 3 + [Qt.KeyboardModifier.ShiftModifier])
-            canvas.click(view, view.position_of(self.random.choice(names)), keys)
+            canvas.click(view, canvas.title_of(view, self.random.choice(names)), keys)
 
     def type_in_table(self):
         if len(self.window.document.selection) != 1 and (names := self._names()):
