@@ -1,4 +1,5 @@
 import os
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,28 @@ if reason := obstacle(os.environ):
     raise SystemExit(reason)
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+FEWEST_SEEDS = 6
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all-seeds", action="store_true", help="run every seed of the random tests")
+
+
+def pytest_collection_modifyitems(config, items):
+    """A test that has many seeds usually runs the first third of them, to keep the suite quick."""
+    seeds = defaultdict(dict)
+    for item in items:
+        if (seed := _seed(item)) is not None:
+            seeds[item.function][seed] = None
+    usual = {test: list(own)[: max(FEWEST_SEEDS, len(own) // 3)] for test, own in seeds.items()}
+    if not config.getoption("all_seeds"):
+        spared = {i for i in items if _seed(i) is not None and _seed(i) not in usual[i.function]}
+        config.hook.pytest_deselected(items=list(spared))
+        items[:] = [item for item in items if item not in spared]
+
+
+def _seed(item):
+    return item.callspec.params.get("seed") if hasattr(item, "callspec") else None
 
 
 @pytest.fixture(scope="session")
