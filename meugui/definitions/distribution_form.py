@@ -19,6 +19,7 @@ from meugui.tables.entry import Entry, decimal_mark
 from meugui.tables.message import Status
 from meugui.widgets.labels import field_label
 
+_PADDING, _WIDEST = 24, 150  # of a field, in pixels
 _COLUMNS = 3  # the most arguments that a distribution needs
 _KEYS = "A field takes a number such as 250M, or a formula. Naming a node draws its arc."
 _PARAMETER_KEYS = "A field takes a number or a formula. The parameter’s own name means its value."
@@ -47,6 +48,7 @@ class DistributionForm(QWidget):
             label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             grid.addWidget(label, 2 * row, column)
             grid.addWidget(entry, 2 * row + 1, column)
+            entry.textChanged.connect(partial(_fit_number, entry))
             entry.textChanged.connect(self._write)
             entry.returnPressed.connect(partial(self._enter, entry))
             entry.left.connect(self._commit)
@@ -205,3 +207,9 @@ class DistributionForm(QWidget):
         if self.filled and not self.filled.missing:
             self._formula.commit()
         self.status_changed.emit()
+
+
+def _fit_number(entry: Entry, text: str) -> None:
+    """A formula may scroll in its field, but a number shows whole."""
+    wanted = entry.fontMetrics().horizontalAdvance(text) + _PADDING
+    entry.setMinimumWidth(min(wanted, _WIDEST) if len(text) > 6 and numbers.readings(text) else 0)

@@ -37,8 +37,9 @@ class ParameterEditor(QWidget):
         self.group.setToolTip("Parameters in one group are ranked as one piece of research")
         for source in (formula, form):
             source.status_changed.connect(self.status_changed)
-        left = QWidget()
+        self._left = left = QWidget()
         left.setFixedWidth(_FORM_WIDTH)
+        form.status_changed.connect(self._fit_form)
         fields, bar = vbox(left, spacing=0), hbox()
         bar.addWidget(form.choice)
         bar.addStretch()
@@ -53,6 +54,9 @@ class ParameterEditor(QWidget):
         halves = hbox(self, margins=(8, 3, 2, 2), spacing=0)
         halves.addWidget(left)
         halves.addLayout(right, 1)
+
+    def _fit_form(self) -> None:
+        self._left.setFixedWidth(max(_FORM_WIDTH, self.form.minimumSizeHint().width()))
 
     @property
     def has_the_word(self) -> bool:
