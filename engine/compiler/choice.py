@@ -21,7 +21,7 @@ _PASSES_TO_SOLVE = 4  # of a soluble diagram: in, back through the decisions, an
 _PASSES_TO_SEARCH = 40
 _NARROWED_POLICIES = (2**16, 2**12, 2**8)  # entries, tried in turn for a tree
 _LOOPY_POLICY, _LOOPY_POLICIES_PER_SECOND = 2**14, 100_000  # entries in one, and in all
-_SLIGHT_WORK = 3e6
+_SLIGHT_WORK, _SLIGHT_SECONDS = 3e6, 0.1
 _SIMILAR_WORK = 1.1  # times a tree's, which is not worth searching for a better order
 
 
@@ -33,9 +33,10 @@ class Compiled:
         self.relevance, self.parents, self.plan = relevance, parents, plan
         # The requisite observations that did not fit in each policy.
         self.omitted = {
-            decision: sorted(set(requisite) - set(parents[decision]))
+            decision: sorted(lacking)
             for decision, requisite in relevance.requisite.items()
-            if len(requisite) > len(parents[decision])
+            if requisite is not parents[decision]
+            and (lacking := set(requisite).difference(parents[decision]))
         }
         self.solvable_exactly = plan.is_tree and relevance.soluble and not self.omitted
         leaf = {node: index for index, node in enumerate(plan.nodes[: plan.decision_count])}
@@ -63,6 +64,8 @@ def whole_tree(
     if options.graph == "loopy":
         return None
     full = relevance.applied_to(network)
+    if not relevance.soluble and is_pressed(network, options):
+        return None
     exact = allowance(full, options, _seconds(options), searching=not relevance.soluble)
     if relevance.soluble:  # even a loopy graph would take this long, just to be compiled
         exact = replace(exact, work=max(exact.work, ENTRIES_PER_VARIABLE * len(full.names)))
@@ -75,13 +78,20 @@ def _seconds(options: Options) -> float:
     return math.inf if insist else options.time_limit
 
 
+def is_pressed(network: Network, options: Options) -> bool:
+    """Whether just to look for a tree would take all the time."""
+    ordering = ENTRIES_PER_VARIABLE * len(network.names) / ENTRIES_PER_SECOND
+    return ordering > max(_seconds(options), _SLIGHT_SECONDS)
+
+
 def approximated(
     network: Network, relevance: Relevance, options: Options, check: Callable[[], None]
 ) -> Compiled:
     """A tree with narrower policies, or else a loopy graph."""
     full, seconds = relevance.applied_to(network), _seconds(options)
     narrower, tried = Narrower(full, check), full.parents
-    if options.graph != "loopy" and options.method != "elimination":
+    may_be_tree = options.graph != "loopy" and not is_pressed(network, options)
+    if may_be_tree and options.method != "elimination":
         most = allowance(full, options, seconds / 8, searching=True)
         for narrow in map(narrower.narrowed, _NARROWED_POLICIES):
             if narrow.parents != tried and (plan := affordable_tree(narrow, most, check)):

@@ -76,7 +76,7 @@ class Process:
 def staged(network: Network, most_entries: float, check: Callable[[], None]) -> Process:
     """Raises ``Unstageable``. Evidence must not lie below a decision."""
     schedule = _Schedule(network)
-    courses, stages = _Courses(network), []
+    courses, stages = _Courses(network, min(_MOST_COURSES, most_entries)), []
     for place, event in enumerate(schedule.events):
         check()
         is_choice = event != OPENING and event not in network.tables
@@ -103,7 +103,8 @@ class _Schedule:
 
     def __init__(self, network: Network) -> None:
         assert network.revealed is not None
-        self._network, free = network, set(network.decisions)
+        self._network = network
+        self._free = free = set(network.decisions)
         turns = [(when, 0, n) for n, when in network.revealed.items() if n not in free]
         turns = sorted([*turns, *((node, 1, node) for node in free)])
         last = turns.index((max(free), 1, max(free)))
@@ -116,7 +117,7 @@ class _Schedule:
             self._waiting[self._latest[node]].append(node)
         self._uses = Counter(p for n in nodes if n not in free for p in network.parents[n])
         self._uses.update(self.events[1:])
-        self._free, self._done = free, set[int]()
+        self._done = set[int]()
         self.held: set[int] = set()
 
     def _deadlines(self, nodes: Sequence[int]) -> dict[int, int]:
@@ -126,7 +127,7 @@ class _Schedule:
 
         def pass_back() -> None:
             for node in reversed(nodes):
-                if node in latest and node not in network.decisions:
+                if node in latest and node not in self._free:
                     for parent in network.parents[node]:
                         latest[parent] = min(latest.get(parent, latest[node]), latest[node])
 
@@ -181,8 +182,8 @@ class _Schedule:
 class _Courses:
     """The ways through one stage: rows of outcomes, after the state and the event's outcome."""
 
-    def __init__(self, network: Network) -> None:
-        self._network = network
+    def __init__(self, network: Network, most: float) -> None:
+        self._network, self._most = network, most
         self._held: tuple[int, ...] = ()
         self._states = np.zeros((1, 0), np.int64)
         self._weights: Floats = np.ones(1)
@@ -200,7 +201,7 @@ class _Courses:
             self._score(network.scores[node], network.parents[node])
         elif node not in self._nodes:
             shape = len(self._rows), network.sizes[node]
-            if math.prod(shape) > _MOST_COURSES:
+            if math.prod(shape) > self._most:
                 raise Unstageable
             chances = np.ones(shape)
             if node in network.tables:

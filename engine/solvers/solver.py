@@ -10,10 +10,10 @@ from typing import Literal
 from engine.compiler.choice import Compiled, approximated, whole_tree
 from engine.compiler.network import Network, Strategy
 from engine.compiler.relevance import Relevance, analyse
-from engine.errors import TooLarge
+from engine.errors import Cancelled, TooLarge
 from engine.inference.messages import TREMBLE, Messages
 from engine.options import Options
-from engine.solvers import penalties
+from engine.solvers import penalties, short_memory
 from engine.solvers.chosen_beliefs import with_chosen_beliefs
 from engine.solvers.exact import solve_exactly
 from engine.solvers.methods import run_method
@@ -54,12 +54,55 @@ class NetworkSolver:
         self._structure: object = None
         self._relevance: Relevance | None = None
         self._compiled: Compiled | None = None
+        self._short: Compiled | None = None  # in which decisions see just their drawn parents
         self._spare: Messages | None = None  # of the last solve, to be filled again
 
     def solve(
         self, network: Network, options: Options, clock: Clock, start: Start | None = None
     ) -> Outcome:
-        compiled = self._compile(network, options, clock)
+        relevance, compiled = self._analyse(network, options, clock), self._compiled
+        if not (compiled and compiled.solvable_exactly):
+            remembers = options.method == options.graph == "auto" and network.revealed is not None
+            if share := remembers and short_memory.time_share(network, relevance, options):
+                return self._short_memory_first(network, options, clock, start, share)
+        compiled = compiled or self._compile(network, options, clock)
+        return self._solve(compiled, network, options, clock, start)
+
+    def _short_memory_first(
+        self, network: Network, options: Options, clock: Clock, start: Start | None, share: float
+    ) -> Outcome:
+        relevance, check = self._analyse(network, options, clock), clock.stop.raise_if_stopped
+        limits = replace(options, time_limit=share * options.time_limit)
+        if self._short is None:
+            self._short = short_memory.narrowed_to_drawn(network, relevance, limits, check)
+        if share == 1:
+            return self._solve(self._short, network, options, clock, start)
+        short = self._solve(self._short, network, limits, clock.share(share), start)
+        if short.guarantee == "optimal" or clock.stopped:
+            return short
+        limits = replace(options, time_limit=(1 - share) * options.time_limit)
+        onward = start or functools.partial(short_memory.carried_over, short.valuation)
+        try:
+            wide = self._solve(
+                self._compile(network, options, clock), network, limits, clock, onward
+            )
+        except Cancelled:
+            return replace(short, ending="stopped")
+        bound = min(each.upper_bound for each in (short, wide) if each.upper_bound is not None)
+        if wide.guarantee == "optimal":
+            return wide
+        best = wide if short_memory.is_beaten(short.valuation, wide.valuation) else short
+        valuation = best.valuation.at_most(bound)
+        return replace(best, valuation=valuation, upper_bound=bound, ending=wide.ending)
+
+    def _solve(
+        self,
+        compiled: Compiled,
+        network: Network,
+        options: Options,
+        clock: Clock,
+        start: Start | None,
+    ) -> Outcome:
         spare, self._spare = self._spare, None
         if compiled.solvable_exactly:
             run = Run(compiled, network, options, clock, spare)
@@ -109,7 +152,8 @@ class NetworkSolver:
         if self._relevance is None or structure != self._structure:
             relevance = analyse(network)
             self._compiled = whole_tree(network, relevance, options, clock.stop.raise_if_stopped)
-            self._structure, self._relevance, self._spare = structure, relevance, None
+            self._structure, self._relevance = structure, relevance
+            self._short = self._spare = None
         return self._relevance
 
     def _compile(self, network: Network, options: Options, clock: Clock) -> Compiled:

@@ -147,3 +147,16 @@ def test_stop_returns_a_strategy_that_is_no_worse_than_the_start(solved):
         assert engine.evaluate(diagram, stopped.policies).value == pytest.approx(stopped.value)
         values.append(stopped.value)
     assert values[0] < values[1] == pytest.approx(solution.value)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_remembering_more_scores_no_less_where_tables_must_be_narrowed(seed, monkeypatch):
+    monkeypatch.setattr("engine.compiler.stages.MOST_STATES", 1)
+    # Policies that are narrowed this far see nothing at all.
+    monkeypatch.setattr("engine.compiler.choice._NARROWED_POLICIES", (2,))
+    diagram = hidden.hidden_process(18, 2, seed, varying=True)
+    forgetful = engine.solve(replace(diagram, recall="limited"), method="spu")
+    monkeypatch.setattr("engine.solvers.prover.tighten", lambda *_: None)
+    solution = engine.solve(diagram)
+    assert solution.upper_bound >= solution.value >= forgetful.value - 1e-9
+    assert solution.policies["D9"].omitted
