@@ -1,5 +1,6 @@
 """Solving a network of plain tables from start to finish."""
 
+import functools
 import math
 from collections.abc import Callable
 from contextlib import suppress
