@@ -6,6 +6,7 @@ and ``about`` and ``within`` for what is approximate.
 
 import decimal
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import median_low
@@ -17,6 +18,8 @@ _DIGITS = 4  # that people take in
 _BARE_DIGITS = 6  # of a number without units, which may be checked against a paper's
 _MOST_DIGITS = 11  # beyond which values differ only by rounding
 _SCALES = ((1e12, "T"), (1e9, "B"), (1e6, "M"))
+# From this size, no finer error is written. The first holds for anything, and the rest for money.
+_FINEST_ERRORS = (1e8, 1e4), (1e3, 1), (1, 0.01)
 _SMALLEST, _LARGEST = 1e-4, 1e15  # beyond these, a power of ten is written
 _SPREAD = 1e3  # a value this many times the usual one, or as far below it, is written on its own
 
@@ -67,7 +70,8 @@ def spoken(value: float, units: str = "", digits: int | None = None) -> str:
     size = abs(value) * own.factor
     if not (own.abbreviates and 999_999.5 <= size < _LARGEST):
         return amount(value, units, digits or (_DIGITS if units else _BARE_DIGITS))
-    return _notation([size], _last_spoken(size, digits or _DIGITS, own), own).text(value)
+    step = _last_spoken(size, digits or _DIGITS, own)
+    return Notation.down_to(_needed([size], step), round(size, -step), own).text(value)
 
 
 def brief(value: float, units: str = "", digits: int = _DIGITS) -> str:
@@ -100,13 +104,16 @@ def alike(values: Sequence[float], units: str = "", apart: bool = True) -> list[
     texts = {value: spoken(value, units) for value in {*values} - {*near}}
     if near:
         largest, least = max(near.values()), min(near.values())
-        step = min(_last_spoken(largest, _DIGITS, own), _last_digit(least, 2, own))
+        # The scale is that of the usual value, so $250M is not written $0.25B for the sake of one.
+        ceiling = 999 * 1000 ** (_power(max(usual, largest / 30)) // 3)
+        typical = min(largest, ceiling) if usual >= 1e6 else largest
+        step = min(_last_spoken(typical, _DIGITS, own), _last_digit(least, 2, own))
         signed = {value * own.factor for value in near}
         distinct = len({significant(value, _MOST_DIGITS) for value in signed}) if apart else 0
         finest = _power(largest) - _MOST_DIGITS
         while step > finest and len({round(value, -step) for value in signed}) < distinct:
             step -= 1
-        notation = _notation(list(near.values()), step, own)
+        notation = Notation.down_to(_needed(list(near.values()), step), round(typical, -step), own)
         texts |= {value: notation.text(value) for value in near}
     return [texts[value] for value in values]
 
@@ -121,15 +128,19 @@ def graduated(values: Sequence[float], step: float, units: str = "") -> list[str
     return list(map(notation.text, values))
 
 
-def compared(values: Sequence[float], units: str = "") -> list[str]:
-    """For a sentence: each as it is spoken, unless two would then read the same."""
-    texts = [spoken(value, units) for value in values]
-    if len(set(texts)) >= len({significant(value, _MOST_DIGITS) for value in values}):
-        return texts
-    finer = alike(values, units)
-    if len(set(finer)) > len(set(texts)):
-        return finer
-    return [amount(value, units, _MOST_DIGITS) for value in values]
+def compared(values: Sequence[float], units: str = "", digits: int | None = None) -> list[str]:
+    """For a sentence: each as it is spoken, with more digits where two would read the same."""
+    texts = [spoken(value, units, digits) for value in values]
+    exact = [significant(value, _MOST_DIGITS) for value in values]
+    for more in range((digits or _DIGITS) + 1, _MOST_DIGITS + 1):
+        meanings = Counter(text for text, _ in set(zip(texts, exact, strict=True)))
+        if max(meanings.values(), default=1) == 1:
+            break
+        texts = [
+            text if meanings[text] == 1 else spoken(value, units, more)
+            for value, text in zip(values, texts, strict=True)
+        ]
+    return texts
 
 
 def about(value: float, units: str, error: float | None, digits: int = _DIGITS) -> str:
@@ -144,7 +155,9 @@ def within(value: float, error: float, units: str = "") -> str:
     own = parsed(units)
     if not 0 < error < math.inf:
         return spoken(value, units)
-    error = rounded_up(error, 1)
+    size = abs(value) * own.factor
+    floors = (floor for least, floor in _FINEST_ERRORS[: 1 + 2 * own.is_money] if size >= least)
+    error = rounded_up(max(error, next(floors, 0) / own.factor), 1)
     value = rounded_to(value, error)
     largest = max(abs(value), error) * own.factor
     notation = Notation.down_to(_power(error * own.factor), largest * (largest < _LARGEST), own)
@@ -214,10 +227,6 @@ def _needed(sizes: Sequence[float], step: int) -> int:
     while step < top and all(round(size, -step - 1) == size for size in rounded):
         step += 1
     return step
-
-
-def _notation(sizes: Sequence[float], step: int, units: Units) -> Notation:
-    return Notation.down_to(_needed(sizes, step), round(max(sizes), -step), units)
 
 
 def percent(probability: float) -> str:

@@ -22,7 +22,9 @@ from engine.model.possibility import possible_columns
 from engine.model.scope import state_numbers
 from engine.model.state_edits import set_state_values
 from engine.model.time_edits import set_time
+from engine.model.total import has_trade_off, total_of, units_of, usual_pair
 from engine.pipeline import solve
+from engine.units import is_money
 
 
 @dataclass(frozen=True)
@@ -51,8 +53,7 @@ class Input:
         high = parameter.high if high is None else high
         if parameter.distribution and (low is None or high is None):
             low, high = drawn_range(diagram, name, low, high)
-        is_cell = any(name in map(str.strip, texts.flat) for texts in formulas_with(diagram, name))
-        usual = probability_range if is_cell else number_range
+        usual = probability_range if _fills_a_cell(diagram, name) else number_range
         return cls("parameter", name, (), *usual(parameter.value, low, high))
 
     @classmethod
@@ -175,6 +176,24 @@ class Input:
             return any(rescaled_nodes(diagram, varied, self.name) for varied in ends)
         return self.kind == "cell" and diagram[self.name].kind is Kind.CHANCE
 
+    def is_share(self, diagram: Diagram) -> bool:
+        """Whether it reads as a percentage, being a probability or a discount rate."""
+        if self.kind == "parameter":
+            return 0 <= self.low <= self.high <= 1 and _fills_a_cell(diagram, self.name)
+        return self.kind == "discount" or self.is_probability(diagram)
+
+    def units(self, diagram: Diagram) -> str:
+        """Where the model says what they are."""
+        if self.kind == "criterion weight" and has_trade_off(diagram):
+            cost, effect = usual_pair(diagram)
+            is_price = effect.name == self.name and cost.weight == 1 and is_money(cost.units)
+            return cost.units if is_price else ""
+        if self.kind == "cell" and diagram[self.name].kind is Kind.UTILITY:
+            adds = diagram.combination == "sum" and diagram[self.name].weight == 1
+            counts = adds and diagram.counts_in_total(self.name)
+            return units_of(diagram, self.name) if counts else ""
+        return total_of(diagram).units * (self.kind == "risk tolerance")
+
     def steps(self, diagram: Diagram) -> list[float]:
         """The settings within its range, if it can take only some; else none."""
         if self.kind == "horizon":
@@ -209,7 +228,7 @@ class Input:
         if self.kind in ("parameter", "risk tolerance"):
             return self.name or "Risk tolerance"
         if self.kind == "criterion weight":
-            return f"Weight of the criterion {self.name}"
+            return "Willingness to pay" if self.units(diagram) else f"Weight of {self.name}"
         if self.kind == "horizon":
             return "Number of periods"
         if self.kind == "discount":
@@ -221,7 +240,7 @@ class Input:
             return f"Weight of {node.label}"
         states = self.states(diagram)
         if self.kind == "state number":
-            return f"{node.label}: number of {states[0]}"
+            return f"{node.label} if {states[0]}"
         # A short state, such as "no" or "low", does not tell which parent it belongs to.
         given = ", ".join(
             state
@@ -300,6 +319,11 @@ def _discount(diagram: Diagram, name: str) -> float:
     if diagram.time is None or name not in (rates := rates or {"": diagram.time.discount}):
         raise ModelError(f"There is no discount rate{f' of “{name}”' * bool(name)} to vary.")
     return float(rates[name])
+
+
+def _fills_a_cell(diagram: Diagram, parameter: str) -> bool:
+    """Of a table of probabilities."""
+    return any(parameter in map(str.strip, each.flat) for each in formulas_with(diagram, parameter))
 
 
 def _criterion_weight(diagram: Diagram, name: str) -> float:

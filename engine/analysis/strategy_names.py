@@ -25,12 +25,10 @@ def strategy_names(
     uses = Counter(sentences)
     return [
         (sentence, "")
-        if uses[sentence] == 1 and len(sentence) <= _LONGEST_NAME and not _is_vague(sentence)
+        if uses[sentence] == 1 and len(sentence) <= _LONGEST_NAME and not is_vague(sentence)
         else (
             f"Strategy {place}",
-            sentence
-            if uses[sentence] == 1 and not _is_vague(sentence)
-            else _usage(diagram, solved),
+            sentence if uses[sentence] == 1 and not is_vague(sentence) else _usage(diagram, solved),
         )
         for place, (sentence, solved) in enumerate(zip(sentences, solutions, strict=True), 1)
     ]
@@ -59,8 +57,8 @@ def _stand_alone(node: Node, uses: Counter[str]) -> bool:
     return are_words and yes_index(node.states) is None
 
 
-def _is_vague(sentence: str) -> bool:
-    is_unsaid = not sentence or sentence.startswith(("A strategy for ", "A policy for "))
+def is_vague(sentence: str) -> bool:
+    is_unsaid = not sentence or sentence.lower().startswith(("a strategy for ", "a policy for "))
     is_unsaid |= BY_BELIEF[1:] in sentence or "policy graph" in sentence
     return is_unsaid or "depends on what is seen" in sentence or "has the rest" in sentence
 

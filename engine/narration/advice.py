@@ -12,6 +12,7 @@ from engine.analysis.price import BreakEven, break_even
 from engine.analysis.profiles import RiskProfile
 from engine.analysis.questions import Worth
 from engine.analysis.risk import Risk
+from engine.analysis.rules import yes_index
 from engine.analysis.variants import is_sound
 from engine.analysis.what_if import WhatIf
 from engine.lift.solution import Solution
@@ -122,11 +123,11 @@ def gain_from(diagram: Diagram, knowing: str, worth: Worth) -> str:
 
 def exactness(profile: RiskProfile) -> str:
     if profile.exact:
-        return "The profile is exact."
+        return "The chances are exact."
     if profile.simulated:
-        return f"The profile is estimated from {profile.samples:,} simulated paths."
+        return f"The chances are estimated from {profile.samples:,} simulated paths."
     moments = "; the mean and standard deviation are exact" if profile.moments_exact else ""
-    return f"The profile is estimated from {profile.samples:,} samples{moments}."
+    return f"The chances are estimated from {profile.samples:,} samples{moments}."
 
 
 def attitude(diagram: Diagram, solution: Solution) -> str:
@@ -245,18 +246,26 @@ def _worth(diagram: Diagram, solution: Solution, risk: Risk | None) -> str:
     if not rival.shortfall:
         equally = "just as well" if rival.error is None else "about as well"
         return f"{start}; {marked(f'{plan} does {equally}', rival.sound)}."
+    if rival.value == 0:  # the margin would only repeat the value
+        return f"{start}, against {marked(total.text(0), rival.sound)} for {plan}."
     margin = about(abs(rival.shortfall), total_of(diagram).units, rival.error)
     margin = marked(f"{margin} {_more_or_less(diagram, rival.shortfall)}", rival.sound)
     return f"{start}, which is {margin} than {plan}."
 
 
 def _price(diagram: Diagram, price: BreakEven) -> str:
-    thing = f"choosing “{price.option}” for {_name(diagram, price.decision)}"
+    name = _name(diagram, price.decision)
+    thing = f"choosing “{price.option}” for {name}"
     if price.worth <= 0:
         free = f"Even at no cost, {thing} would not beat the best other option"
         return f"{marked(free, price.sound)}."
     units = total_of(diagram).units
     most, asked = compared([earned(price.worth, price.error), price.price], units)
-    now = f", not the {asked} it costs now" * (price.price > price.worth)
+    now = f", not the {asked} it costs now" if price.price > price.worth else ""
     verb = "Pay" if is_money(units) or not units else "Give up"
+    states = diagram[price.decision].states
+    if ((yes := yes_index(states)) is not None and states[yes] == price.option) or (
+        price.option.casefold() == name.casefold()
+    ):
+        thing = f"“{name}”"
     return f"{verb} at most {marked(most, price.sound)} for {thing}{now}."

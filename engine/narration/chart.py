@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol
 
 from engine.units import sign_of
@@ -19,6 +19,11 @@ class Palette(Protocol):
     """The colours that a chart takes from a theme."""
 
     @property
+    def in_percent(self) -> "Axis":
+        values = [value for value, _ in self.ticks]
+        texts = graduated([100 * each for each in values], 100 * (values[1] - values[0]), "%")
+        return replace(self, ticks=list(zip(values, texts, strict=True)), is_chance=True)
+
     def text(self) -> str: ...
     @property
     def muted(self) -> str: ...
@@ -124,10 +129,15 @@ class Axis:
         texts = graduated([100 * value for value in values], 100 * step, "%")
         return cls(title, 0, highest, list(zip(values, texts, strict=True)), is_chance=True)
 
+    def in_percent(self) -> "Axis":
+        values = [value for value, _ in self.ticks]
+        texts = graduated([100 * each for each in values], 100 * (values[1] - values[0]), "%")
+        return replace(self, ticks=list(zip(values, texts, strict=True)), is_chance=True)
+
     def text(self, value: float, error: float = 0) -> str:
         """For a read-out, with digits enough to tell it from its neighbours."""
         if self.is_chance:
-            return percent(value)
+            return spoken(100 * value, "%", 3) if 0 < value < 0.01 else percent(value)
         step = error or min(self.end - self.start, abs(value)) * 1e-4
         return spoken(rounded_to(value, step), self.units, 12)
 

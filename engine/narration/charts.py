@@ -4,11 +4,7 @@ from collections.abc import Sequence
 
 from engine.model.diagram import Diagram
 from engine.model.total import total_of
-from engine.narration.chart import Axis, Palette, titled
-
-
-def in_total_units(name: str, diagram: Diagram) -> str:
-    return titled(name, total_of(diagram).units)
+from engine.narration.chart import Axis, Palette
 
 
 def total_axis(

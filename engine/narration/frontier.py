@@ -111,7 +111,7 @@ def limits(diagram: Diagram, found: Frontier) -> str:
 
 def scope(found: Frontier) -> str:
     if found.exhaustive:
-        return "Every strategy is listed, but for any that act on what cannot matter."
+        return "Every strategy is listed, except any that respond to something irrelevant."
     if len(found.compared) > len(found.strategies):
         return (
             "Listed are the strategies on the frontier, and one for each other option of the first "

@@ -1,5 +1,7 @@
 """The value of information in words."""
 
+import math
+
 from engine.analysis.imperfect_information import InformationCurve
 from engine.analysis.information import Information
 from engine.analysis.questions import Worth
@@ -9,7 +11,7 @@ from engine.model.total import total_of
 from engine.narration.advice import KNOWING_EVERYTHING, best_information, gain_from, labels
 from engine.wording import about, percent
 
-_FORESEEN = "Of a node that has yet to happen, what is seen is how it would turn out."
+_FORESEEN = "For an event that has yet to happen, that means knowing how it would turn out."
 
 
 def verdict(diagram: Diagram, found: Information) -> str:
@@ -17,10 +19,24 @@ def verdict(diagram: Diagram, found: Information) -> str:
     best, whole = best_information(diagram, found), found.everything
     sentences = [_nothing_alone(found), best]
     if whole and found.pairs and KNOWING_EVERYTHING not in best:
-        sentences.append(gain_from(diagram, KNOWING_EVERYTHING, whole))
+        is_all = _is_all(
+            found.combination.worth if found.combination else found.pairs[0].worth, whole
+        )
+        if best and is_all:
+            nothing = "nothing" if whole.error is None else "about nothing"
+            sentences.append(f"Knowing more than that would gain {nothing} further.")
+        else:
+            sentences.append(gain_from(diagram, KNOWING_EVERYTHING, whole))
     if any(parameter.distribution for parameter in diagram.parameters):
-        sentences.append("This is of nodes only: the parameters are held at their values.")
+        sentences.append("Doubt about the parameters is left out: they are held at their values.")
     return " ".join(filter(None, sentences))
+
+
+def _is_all(part: Worth, whole: Worth) -> bool:
+    """Whether the two are the same, as far as their errors can tell."""
+    if not (part.sound and whole.sound and part.value and whole.value):
+        return False
+    return math.isclose(part.value, whole.value, abs_tol=max(part.error or 0, whole.error or 0))
 
 
 def _nothing_alone(found: Information) -> str:
@@ -82,14 +98,14 @@ def memory(diagram: Diagram, found: Information) -> str:
 
 
 def information_note(diagram: Diagram) -> str:
-    gain = "optimum" if diagram.risk_tolerance is None else "best certain equivalent"
+    gain = "best strategy" if diagram.risk_tolerance is None else "best certain equivalent"
     later = ", and remembered afterwards" if diagram.recall == "perfect" else ""
     moment = "as soon as it is settled" if diagram.free_order else f"before a decision{later}"
-    note = f"What the {gain} gains if a node is seen, without error, {moment}."
+    note = f"Each figure is what the {gain} gains if one outcome is known for sure {moment}."
     if any(node.when for node in diagram.of_kind(Kind.CHANCE)):
         note += f" {_FORESEEN}"
     if any(diagram[name].repeats for name in diagram.decisions):
-        note += " A repeated decision sees it in every period."
+        note += " A repeated decision knows it in every period."
     return note
 
 

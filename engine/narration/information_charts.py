@@ -22,7 +22,7 @@ from engine.narration.chart import (
 from engine.narration.charts import knowledge_colour, total_axis
 from engine.narration.information_sheets import PERFECT, SETTINGS
 from engine.narration.pairs import most_valuable
-from engine.wording import alike, brief, earned, percent
+from engine.wording import alike, brief, earned
 
 EVERYTHING = "Everything"
 _TITLE = "Value of information"
@@ -84,7 +84,7 @@ def curve(diagram: Diagram, found: InformationCurve, theme: Palette) -> Chart:
     if found.against == "size":
         across.ticks[:] = [tick for tick in across.ticks if tick[0] == round(tick[0])]
     elif found.against != "deviation":
-        across.ticks[:] = [(x, percent(x)) for x, _ in across.ticks if 0 <= x <= 1 + 1e-9]
+        across = across.in_percent()
     highest = max([found.perfect.value or 0, *(value for _, value in points)])
     up = total_axis(diagram, "Value", 0, highest or 1, (0.09, 0.12))
     chart, colour = Chart(across, up), knowledge_colour(theme)

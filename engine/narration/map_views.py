@@ -44,8 +44,9 @@ def verdict(diagram: Diagram, found: TwoWay) -> str:
     if len(found.regions) == 1:
         text = f"{marked(f'{both}, one {what} is best at all {points} solved', found.sound)}."
     else:
-        several = f"{both}, the best {what} changes"
-        missed = f"A region between the {points} solved could be missed."
+        kinds = "strategies" if found.decision is None else what.replace("option", "options", 1)
+        several = f"{both}, each of {len(found.regions)} {kinds} is best somewhere"
+        missed = f"Another could be best between the {points} solved."
         text = f"{marked(several, found.sound)}. {missed}"
     nodes = [each.label(diagram) for each in (found.x, found.y) if each.kind == "node"]
     known = f"{' and '.join(nodes)} {'is' if len(nodes) == 1 else 'are'} known from the start"

@@ -10,8 +10,9 @@ from engine.model.total import lacks_price, total_of
 from engine.narration.advice import labels, marked
 from engine.narration.frontier import price_text
 from engine.narration.records import without_blank_error
-from engine.narration.sheets import Cell, ResultSheet, number, settings, written
-from engine.wording import about, counted, earned, listed
+from engine.narration.sheets import Cell, ResultSheet, number
+from engine.narration.switches import setting_cells
+from engine.wording import about, counted, listed
 
 OFF_THE_SCALE = {
     "dominant": "dominates",
@@ -67,12 +68,10 @@ def sheet(diagram: Diagram, found: Margins, bars: Sequence[MarginBar]) -> Result
     def cells(bar: MarginBar) -> Iterator[Cell]:
         ends = bar.low, bar.high
         yield bar.label
-        yield from settings(bar.low.setting, bar.high.setting)
+        yield from setting_cells(diagram, bar.input, bar.low.setting, bar.high.setting)
         for end in ends if priced else ():
-            size = end.margin and abs(earned(end.margin, end.error))
-            behind = " behind" * (end.margin is not None and end.margin < 0)
-            text = marked(number(size, units).text + behind, end.sound or not size)
-            yield written(end.margin, text, units)
+            proved = end.sound or not end.margin
+            yield number(end.margin, units, proved, error=end.error, measure="margin")
         for end in ends if found.icer else ():
             step = end.increment
             if step and step.icer is None:

@@ -68,7 +68,7 @@ def histogram(diagram: Diagram, risk: Risk, theme: Palette) -> Chart:
     floors = [lane * place for place in reversed(range(len(series)))]
     ticks = [(floor + y, text) for floor in floors[::-1] for y, text in up.ticks]
     up = replace(up, end=lane * len(series), ticks=ticks)
-    chart = Chart(across, up, height=max(1, 0.55 * len(series)))
+    chart = Chart(across, up, height=max(1, 0.7 * len(series)))
     if len(series) > 1:
         for (name, *_), floor in zip(series, floors, strict=True):
             chart.labels.append(Label(across.start, floor + 0.88 * lane, name, theme.text, "right"))
@@ -88,7 +88,7 @@ def histogram(diagram: Diagram, risk: Risk, theme: Palette) -> Chart:
                 box = Box(bar.x, (y, y := y + scale * chance), colour, name, chance, covers)
                 chart.boxes.append(box)
             if len(bars) <= _MOST_LABELS or rank == 0 or scale < 1:
-                text = percent(bar.chance) + " ↑" * (scale < 1)
+                text = percent(bar.chance) + (" ↑" if scale < 1 else "")
                 chart.labels.append(Label(sum(bar.x) / 2, y, text, theme.text, "above"))
     return chart
 

@@ -138,7 +138,7 @@ def alternatives(diagram: Diagram, risk: Risk) -> ResultSheet:
         fixed,
         *criterion_names(diagram),
         summary.value_name(diagram),
-        "Cost of fixing it",
+        "Loss against the best",
         "Note",
     )
     return ResultSheet(headers, rows).without_blank_columns()
@@ -150,16 +150,23 @@ def _verdict(alternative: Alternative) -> str:
 
 def shares(diagram: Diagram, risk: Risk) -> ResultSheet:
     units = diagram.units if diagram.combination == "sum" else ""
+    weighted = any(part.weight != 1 for part in risk.parts)
     rows = [
         (
             diagram[name].label,
             criterion.name if criterion else "",
-            number(weight, digits=6),
+            number(weight, digits=6) if weighted else "",
             number(value, criterion.units if criterion else units),
             "" if share is None else chance(share),
         )
         for name, weight, value, share, criterion in risk.parts
     ]
     whole = "its criterion" if diagram.criteria else "the total"
-    headers = ("Utility", "Criterion", "Weight", "Expected, with weight", f"Share of {whole}")
+    headers = (
+        "Utility",
+        "Criterion",
+        "Weight",
+        "Expected, with weight" if weighted else "Expected",
+        f"Share of {whole}",
+    )
     return ResultSheet(headers, rows).without_blank_columns()

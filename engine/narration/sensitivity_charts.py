@@ -1,9 +1,9 @@
 """The tornadoes and the one-way plot."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from engine.analysis import summary
 from engine.analysis.inputs import Input
@@ -29,9 +29,9 @@ from engine.narration.chart import (
 )
 from engine.narration.charts import option_colours, total_axis
 from engine.narration.margin_views import OFF_THE_SCALE
-from engine.narration.sensitivity_advice import switch_text
+from engine.narration.switches import bounds, setting_texts
 from engine.units import sign_of
-from engine.wording import brief, spoken
+from engine.wording import brief
 
 _FARTHEST_ICER = 5  # times the base ICER or the price; as the effect nears 0 it has no limit
 _SPLIT_ROW = 1.25  # times the usual height, for two labels one above the other
@@ -59,17 +59,12 @@ class _Row(NamedTuple):
 def tornado(diagram: Diagram, base: float, bars: Sequence[Bar], theme: Palette) -> Chart:
     total = total_of(diagram)
 
-    def tip(end: End) -> _Tip:
+    def tip(end: End, text: str) -> _Tip:
         if end.value is None:
-            return _Tip(None, f"{brief(end.setting)}: no value")
-        return _Tip(total.shown(end.value), brief(end.setting), bool(end.changed), end.sound)
+            return _Tip(None, f"{text}: no value")
+        return _Tip(total.shown(end.value), text, bool(end.changed), end.sound)
 
-    rows = [
-        _Row(
-            b.input, tip(b.low), tip(b.high), spoken(b.inside.setting, digits=4) if b.inside else ""
-        )
-        for b in bars
-    ]
+    rows = [_row(diagram, bar, tip) for bar in bars]
     title = summary.value_name(diagram), total.units
     return _bars(diagram, title, total.shown(base), rows, "Strategy changes", theme)
 
@@ -77,13 +72,12 @@ def tornado(diagram: Diagram, base: float, bars: Sequence[Bar], theme: Palette) 
 def margin_tornado(
     diagram: Diagram, found: Margins, bars: Sequence[MarginBar], theme: Palette
 ) -> Chart:
-    def tip(end: Lead) -> _Tip:
-        text = brief(end.setting)
+    def tip(end: Lead, text: str) -> _Tip:
         if end.margin is None:
             return _Tip(None, f"{text}: no margin", end.changed)
         return _Tip(end.margin, text, end.changed, end.sound)
 
-    rows = [_Row(bar.input, tip(bar.low), tip(bar.high)) for bar in bars]
+    rows = [_row(diagram, b, tip) for b in bars]
     name = f"Margin of “{found.option}” over the next best"
     title, base = (name, total_of(diagram).units), found.base.margin or 0.0
     return _bars(diagram, title, base, rows, "Decision changes", theme, (0, "Tie"))
@@ -97,8 +91,8 @@ def icer_tornado(
     assert icer is not None and base is not None
     farthest = _FARTHEST_ICER * max(base, icer.price or 0)
 
-    def tip(end: Lead) -> _Tip:
-        text, changed = brief(end.setting), end.changed and not lacks_price(diagram)
+    def tip(end: Lead, text: str) -> _Tip:
+        changed = end.changed and not lacks_price(diagram)
         if end.increment is None:
             return _Tip(None, f"{text}: no value", changed)
         if (ratio := end.increment.icer) is None:
@@ -107,11 +101,19 @@ def icer_tornado(
         text += f": on to {brief(ratio, sign_of(icer.cost.units))}" * (ratio > farthest)
         return _Tip(min(ratio, farthest), text, changed, end.sound, ratio)
 
-    rows = [_Row(bar.input, tip(bar.low), tip(bar.high)) for bar in bars]
+    rows = [_row(diagram, b, tip) for b in bars]
     pair = f"“{shortened(icer.option, 22)}” against “{shortened(icer.comparator, 22)}”"
     mark = None if icer.price is None else (icer.price, "Willingness to pay")
     title = f"ICER of {pair}", icer.cost.units
     return _bars(diagram, title, base, rows, "Decision changes", theme, mark)
+
+
+def _row(diagram: Diagram, bar: Bar | MarginBar, tip: Callable[[Any, str], _Tip]) -> _Row:
+    inside = [bar.inside.setting] if isinstance(bar, Bar) and bar.inside else []
+    low, high, *rest = setting_texts(
+        diagram, bar.input, [bar.low.setting, bar.high.setting, *inside]
+    )
+    return _Row(bar.input, tip(bar.low, low), tip(bar.high, high), *rest)
 
 
 def _bars(
@@ -177,7 +179,8 @@ def _label(tip: _Tip, inside: str, x: float, y: float, side: Side, theme: Palett
 
 def input_axis(diagram: Diagram, varied: Input, low: float, high: float) -> Axis:
     title = varied.label(diagram, brief=len(varied.label(diagram)) > 2 * LONGEST_LABEL)
-    return Axis.numbers(title, low, high, (0.01, 0.01))
+    axis = Axis.numbers(title, low, high, (0.01, 0.01), varied.units(diagram))
+    return axis.in_percent() if varied.is_share(diagram) else axis
 
 
 def one_way(diagram: Diagram, sweep: OneWay, theme: Palette) -> Chart:
@@ -215,13 +218,13 @@ def one_way(diagram: Diagram, sweep: OneWay, theme: Palette) -> Chart:
         total_axis(diagram, title, min(values), max(values), (0.06, 0.06 + 0.12 * levels)),
         legend=legend,
     )
-    for index, switch in enumerate(sweep.switches):
+    texts = bounds(diagram, sweep)[1:-1]
+    for index, (switch, text) in enumerate(zip(sweep.switches, texts, strict=True)):
         # Each stands on a stalk, above the lines, where its label finds room.
         y = chart.y.end - (chart.y.end - max(values)) * (0.6 + index % levels) / (levels + 0.3)
         chart.lines.append(
             Line([(switch.setting, chart.y.start), (switch.setting, y)], theme.bad, 1, True)
         )
-        text = switch_text(sweep, switch)
         chart.dots.append(
             Dot(switch.setting, y, theme.bad, text, theme.bad, name="Switch", has_height=False)
         )

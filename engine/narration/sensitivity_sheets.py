@@ -1,6 +1,7 @@
 """The tornado and the one-way plot as tables."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from engine.analysis import summary
 from engine.analysis.one_way import OneWay
@@ -8,7 +9,6 @@ from engine.analysis.sensitivity import Bar, End
 from engine.model.diagram import Diagram
 from engine.model.total import total_of
 from engine.narration.advice import labels, marked
-from engine.narration.sensitivity_advice import switch_error
 from engine.narration.sheets import (
     Cell,
     ResultSheet,
@@ -17,13 +17,15 @@ from engine.narration.sheets import (
     criterion_names,
     level,
     number,
-    settings,
 )
-from engine.wording import spoken
+from engine.narration.switches import bound_cells, setting_cells, setting_texts
 
 
 def tornado(diagram: Diagram, bars: Iterable[Bar]) -> ResultSheet:
     def ends(bar: Bar) -> Iterable[tuple[str, End]]:
+        """Each with its name, or one for both if the same is to be said of them."""
+        if note("", bar.low) == note("", bar.high):
+            return [("both ends", bar.low)]
         return ("low", bar.low), ("high", bar.high)
 
     def note(side: str, end: End) -> str:
@@ -38,15 +40,15 @@ def tornado(diagram: Diagram, bars: Iterable[Bar]) -> ResultSheet:
         if bar.input.is_supposed(diagram):
             return "It follows from a decision, so the strategy is kept."
         if bar.inside is not None:
-            return note(spoken(bar.inside.setting), bar.inside)
+            return note(setting_texts(diagram, bar.input, [bar.inside.setting])[0], bar.inside)
         settled = bar.steady or bar.changes_strategy or not diagram.decisions
         return "" if settled else "A change between the ends is not ruled out."
 
     rows: list[Sequence[Cell]] = [
         (
             bar.label,
-            *settings(bar.low.setting, bar.setting, bar.high.setting),
-            *(checked_level(diagram, end.value, end) for _, end in ends(bar)),
+            *setting_cells(diagram, bar.input, bar.low.setting, bar.setting, bar.high.setting),
+            *(checked_level(diagram, end.value, end) for end in (bar.low, bar.high)),
             " ".join(filter(None, (*(note(*each) for each in ends(bar)), between(bar)))),
         )
         for bar in bars
@@ -75,7 +77,7 @@ def one_way(diagram: Diagram, sweep: OneWay) -> ResultSheet:
     }
     rows: list[Sequence[Cell]] = [
         (
-            number(setting),
+            number(setting, sweep.input.units(diagram)),
             level(diagram, value, sweep.sound),
             level(diagram, kept.get(setting)),
             *(level(diagram, at.get(setting), sound) for at, sound in curves),
@@ -90,9 +92,8 @@ def one_way(diagram: Diagram, sweep: OneWay) -> ResultSheet:
 def stretches(diagram: Diagram, sweep: OneWay) -> ResultSheet:
     """Which strategy is best over which part of the range."""
     rows = []
-    for stretch, switch in zip(sweep.stretches, (None, *sweep.switches), strict=True):
-        error = switch_error(sweep)
-        ends = (number(end, error=error, measure="input") for end in (stretch.start, stretch.end))
+    limits = pairwise(bound_cells(diagram, sweep))
+    for stretch, switch, ends in zip(sweep.stretches, (None, *sweep.switches), limits, strict=True):
         strategy = marked(summary.strategy_sentence(diagram, stretch.solution), sweep.sound)
         rows.append((*ends, strategy, labels(diagram, switch.changed) if switch else ""))
     return ResultSheet(("From", "To", "Best strategy", "What changes"), rows)

@@ -1,5 +1,6 @@
 """A table of results and its cells, for the window, the terminal, the report and CSV alike."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -13,6 +14,7 @@ from engine.wording import alike, amount, earned, in_full, percent, spoken, with
 
 NumberKind = Literal["amount", "money", "share", "count"]
 
+_WHOLE, _TENTHS = re.compile(r"−?(?!100%|0%)\d+%"), re.compile(r"−?\d+\.\d%")
 _MOST_COMPARED = 12  # rows; in a longer table, neighbours may round to the same
 _MOST_ALIGNED = 2000  # rows; a longer table is for export
 
@@ -46,6 +48,11 @@ class _Aligned(Number):
     shown: float  # the value, less the digits that its error takes away
     proved: bool
     measure: str
+
+
+@dataclass(frozen=True, slots=True)
+class _Chance(Number):
+    """It has a decimal if another in its column has."""
 
 
 Cell = str | Number
@@ -95,14 +102,21 @@ class ResultSheet:
 
 def _aligned(rows: Sequence[Sequence[Cell]]) -> Sequence[Sequence[Cell]]:
     groups: dict[tuple[str | int, str], list[tuple[int, int, _Aligned]]] = {}
+    shares: dict[int, list[tuple[int, Number]]] = {}
     for row, cells in enumerate(rows):
         for column, cell in enumerate(cells):
-            if isinstance(cell, _Aligned):
+            if isinstance(cell, _Chance):
+                shares.setdefault(column, []).append((row, cell))
+            elif isinstance(cell, _Aligned):
                 key = cell.measure or column, cell.units
                 groups.setdefault(key, []).append((row, column, cell))
-    if not groups:
+    if not (groups or shares):
         return rows
     table = [list(cells) for cells in rows]
+    for column, own in shares.items():
+        if any(_TENTHS.fullmatch(cell.text) for _, cell in own):
+            for row, cell in (each for each in own if _WHOLE.fullmatch(each[1].text)):
+                table[row][column] = replace(cell, text=cell.text.replace("%", ".0%"))
     for (_, units), group in groups.items():
         texts = alike([cell.shown for *_, cell in group], units, len(group) <= _MOST_COMPARED)
         for (row, column, cell), text in zip(group, texts, strict=True):
@@ -137,11 +151,6 @@ def number(
     if digits is not None:
         return written(value, text, units)
     return _Aligned(value, text, shown, proved, measure, kind=kind_of(units), units=units)
-
-
-def settings(*values: float) -> list[Number]:
-    """Of one input, across a row."""
-    return list(map(written, values, alike(values)))
 
 
 def level(
@@ -179,7 +188,7 @@ def criterion_cells(diagram: Diagram, values: Mapping[str, float]) -> list[Numbe
 
 
 def chance(probability: float | None) -> Number:
-    return Number(probability, "–" if probability is None else percent(probability), kind="share")
+    return _Chance(probability, "–" if probability is None else percent(probability), kind="share")
 
 
 def count(whole: int) -> Number:

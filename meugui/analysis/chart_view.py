@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Callable
 from dataclasses import replace
 
-from PySide6.QtCore import QEvent, QPointF, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QColor,
     QImage,
@@ -13,6 +13,7 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
     QResizeEvent,
+    QShowEvent,
     QWheelEvent,
 )
 from PySide6.QtWidgets import QApplication, QScrollBar, QSizePolicy, QToolTip, QWidget
@@ -28,6 +29,7 @@ from meugui.text import escaped
 from meugui.theme import Theme
 from meugui.widgets.layouts import hbox
 
+_TABBING = Qt.WidgetAttribute.WA_KeyboardFocusChange
 _MARGIN = 10
 _MOST_ENTRIES = 16  # in a read-out
 
@@ -39,12 +41,15 @@ class ChartView(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.chart: Chart | None = None  # as last drawn
+        self.chart: Chart | None = None  # None until it is drawn
         self.picture: Picture | None = None
         self.read_out: reading.Reading | None = None
         self._make: Callable[[Theme], Chart] | None = None
         self._message = self._note = ""
         self._image: QImage | None = None  # so that a hover need not draw it all again
+        # Changes come in bursts, and Qt forbids showing or hiding a child while painting.
+        self._redraw = QTimer(self, singleShot=True, interval=0)
+        self._redraw.timeout.connect(self._draw)
         self.share = ShareButton(self, self._made)
         # The rows scroll within the plot, so that the value axis stays in sight.
         self.scroll_bar = QScrollBar(Qt.Orientation.Vertical, self)
@@ -59,7 +64,7 @@ class ChartView(QWidget):
         self._lay_out_again()
 
     def show_message(self, text: str) -> None:
-        self._make = self.chart = self.picture = None
+        self._make = self.chart = self.picture = self._image = None
         self._message = text
         self.setAccessibleName("Chart")
         self.setAccessibleDescription(text)
@@ -81,6 +86,9 @@ class ChartView(QWidget):
             self._lay_out_again()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self._lay_out_again()
+
+    def showEvent(self, event: QShowEvent) -> None:
         self._lay_out_again()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -116,8 +124,6 @@ class ChartView(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours = theme.current()
-        if self._image is None and self._make is not None:
-            self._draw(colours if self.isEnabled() else _greyed(colours))
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), colours.surface)
             if self._image is None or self.picture is None:
@@ -129,16 +135,24 @@ class ChartView(QWidget):
             if self.read_out is not None:
                 spots = self.picture.frame.pixels(self.read_out.spots)
                 painting.paint(painter, Discs(spots, colours.text, 4, inside=colours.surface))
+            if self.hasFocus() and self.window().testAttribute(_TABBING):
+                painter.setPen(QColor(colours.accent))
+                painter.setBrush(Qt.BrushStyle.NoBrush)
+                painter.drawRect(self.rect().adjusted(0, 0, -1, -1))
 
     def _made(self, colours: Theme) -> Chart:
         assert self._make is not None
         return self._make(colours)
 
     def _lay_out_again(self) -> None:
-        self._image = self.read_out = None
-        self.update()
+        self.read_out = None
+        self._redraw.start()
 
-    def _draw(self, colours: Theme) -> None:
+    def _draw(self) -> None:
+        self.update()
+        if self._make is None or not self.isVisible():
+            return
+        colours = theme.current() if self.isEnabled() else _greyed(theme.current())
         if (chart := self.chart) is None:
             chart = self.chart = self._made(colours)
             self.setAccessibleName(reading.title(chart))

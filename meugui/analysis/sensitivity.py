@@ -29,6 +29,7 @@ from engine.narration import (
     sensitivity_sheets,
 )
 from engine.narration.sheets import ResultSheet
+from engine.narration.switches import switch_points
 from engine.wording import listed
 from meugui.analysis.chart_view import ChartView
 from meugui.analysis.fitted_sheet import FittedSheetView
@@ -240,7 +241,7 @@ class SensitivityPanel(AnalysisPanel):
         diagram, bars, self._sweep = self.diagram, self._found.bars, sweep
         self.one_way.show_chart(partial(sensitivity_charts.one_way, diagram, sweep))
         self.exports["One-way sensitivity"] = partial(sensitivity_sheets.one_way, diagram, sweep)
-        text = sensitivity_advice.switch_points(diagram, sweep)
+        text = switch_points(diagram, sweep)
         self.one_way.setToolTip(tooltip(text))
         if sweep.input.kind == "cell" and sweep.input.is_probability(diagram):
             text += " The rest of its column is rescaled in proportion."

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, Qt
-from PySide6.QtGui import QAction, QImage, QImageWriter, QKeySequence
+from PySide6.QtCore import QBuffer, QEvent, QObject, Qt
+from PySide6.QtGui import QImage, QImageWriter, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu, QToolButton, QWidget
 
 from engine.errors import EngineError
@@ -40,17 +40,24 @@ class ShareButton(QToolButton):
         self.setStyleSheet("QToolButton { padding: 0; } ::menu-indicator { image: none; }")
         self.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        copy = QAction("&Copy Picture", self, shortcut=QKeySequence(QKeySequence.StandardKey.Copy))
-        copy.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-        copy.triggered.connect(self.copy_picture)
         menu = QMenu(self)
-        menu.addAction(copy)
+        menu.addAction("&Copy Picture", self.copy_picture)
         menu.addAction("Copy &Data", self.copy_data)
         menu.addAction("&Save As…", self._ask_to_save)
         self.setMenu(menu)
         view.addActions(menu.actions())
         view.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         view.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        view.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """The Copy key is taken here, or the window's Edit menu would have it."""
+        if not (isinstance(event, QKeyEvent) and event.matches(QKeySequence.StandardKey.Copy)):
+            return False
+        if event.type() == QEvent.Type.KeyPress and self.isVisible():
+            self.copy_picture()
+        event.accept()
+        return True
 
     def offer(self, has_chart: bool, right: int) -> None:
         self.setVisible(has_chart)

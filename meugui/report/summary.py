@@ -22,6 +22,7 @@ from engine.narration import frontier as told
 from engine.narration.blocks import Drawing, Table, Text, paragraph
 from engine.narration.sheets import Number, ResultSheet
 from engine.narration.study import Study
+from engine.narration.switches import switch_points
 from engine.narration.uncertainty import sentences
 from engine.narration.uncertainty.review import Review
 from engine.wording import about, counted, listed
@@ -191,7 +192,7 @@ def _what_matters(study: Study) -> Iterator[Block]:
         if solution.policies and not (sweep and sweep.switches):
             said.append(sensitivity_advice.tornado_verdict(study.tornado, sweep))
     if sweep and sweep.switches and not lacks_price(diagram):
-        said.append(sensitivity_advice.switch_points(diagram, sweep))
+        said.append(switch_points(diagram, sweep))
     if study.information and not lacks_price(diagram):
         said.append(advice.best_information(diagram, study.information))
     if any(said):

@@ -6,7 +6,8 @@ from engine import Diagram, Kind, Solution
 from engine.analysis import summary
 from engine.analysis.criteria import criterion_texts
 from engine.analysis.rule_sentences import capitalised
-from engine.model.total import lacks_price
+from engine.model.total import lacks_price, total_of
+from engine.wording import in_full, named
 from meugui import theme
 from meugui.analysis.cautions import CautionsLabel
 from meugui.document.document import Document
@@ -15,6 +16,7 @@ from meugui.results.frontier_note import FrontierNote
 from meugui.results.order_note import OrderNote
 from meugui.results.state import state_of_proof
 from meugui.solving.controller import SolveController
+from meugui.text import tooltip
 from meugui.widgets.labels import paragraph, say
 from meugui.widgets.layouts import vbox
 
@@ -28,6 +30,12 @@ def headline(diagram: Diagram, solution: Solution, sentence: str) -> tuple[str, 
         name, value = summary.unpriced_title(diagram, solution), ""
     value = value.replace("± ", "±\N{NO-BREAK SPACE}")  # if too long, it breaks before the sign
     return name, value, f"{capitalised(diagram, sentence)}." if solution.policies else ""
+
+
+def all_digits(diagram: Diagram, solution: Solution) -> str:
+    total = total_of(diagram)
+    valued = diagram.of_kind(Kind.UTILITY)
+    return tooltip(in_full(total.shown(solution.value), total.units) if valued else "")
 
 
 class Answer(QWidget):
@@ -73,7 +81,8 @@ class Answer(QWidget):
         self.frontier.show_answer(diagram, solution, stale)
         say(self.name, name, colours.muted)
         say(self.value, value, ink)
-        own = (f"{title}: {text}" for title, text in criterion_texts(diagram, solution))
+        self.value.setToolTip(all_digits(diagram, solution))
+        own = (named(title, text) for title, text in criterion_texts(diagram, solution))
         say(self.criteria, "\n".join(own), ink)
         say(self.sentence, sentence, ink)
         say(self.premise, summary.premise(diagram), colours.muted)

@@ -10,7 +10,7 @@ from engine import Diagram, Solution
 from engine.analysis import summary
 from meugui import theme
 from meugui.document.document import Document
-from meugui.results.answer import headline
+from meugui.results.answer import all_digits, headline
 from meugui.results.state import State, state_of, state_of_proof
 from meugui.solving.controller import SolveController
 from meugui.text import tooltip
@@ -75,6 +75,7 @@ class AnswerCard(Panel):
         name, value, sentence = headline(diagram, solution, self._controller.sentence)
         say(self.name, "" if self._small and value else name, theme.current().muted)
         say(self.value, value, ink)
+        self.value.setToolTip(all_digits(diagram, solution))
         say(self.sentence, self._brief(sentence), ink)
         self.sentence.setToolTip(tooltip(sentence))
 

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 
 from engine import Kind
 from engine.analysis.policy_table import PolicyTable, Row
-from engine.wording import amount, percent
+from engine.wording import amount, compared, percent, spoken
 from meugui import theme
 from meugui.text import tooltip
 from meugui.widgets.looks import RIGHT, scaled
@@ -98,5 +98,7 @@ class PolicyModel(QAbstractTableModel):
                 return "–"
             return percent(row.probability) if row.reachable else "never"
         if option < len(row.values):
-            return self.table.lack(row, option) or amount(row.values[option], digits=digits)
-        return "tie" if row.margin == 0 else amount(row.margin, digits=digits - 1)
+            rivals = [row.values[option], *row.values[row.choice : row.choice + 1]]
+            rivals.append(rivals[-1] - row.margin)
+            return self.table.lack(row, option) or compared(rivals, digits=digits)[0]
+        return "tie" if row.margin == 0 else spoken(row.margin, digits=digits - 1)

@@ -9,7 +9,7 @@ from engine.analysis.information import Information, Pair, information
 from engine.analysis.questions import Worth
 from engine.narration import information_advice as told
 from engine.narration import information_charts, information_sheets
-from engine.narration.blocks import Drawing, Finding, Table, paragraph
+from engine.narration.blocks import Drawing, Finding, Table, Text, paragraph
 from engine.narration.case import Case
 from engine.narration.records import without_blank_error
 
@@ -27,7 +27,6 @@ def findings(case: Case, found: Information) -> Iterator[Finding]:
     if not case.solution.utilities or not (found.pairs or found.excluded):
         return
     yield paragraph(
-        told.information_note(diagram),
         told.verdict(diagram, found),
         told.memory(diagram, found),
         told.information_gaps(found),
@@ -35,6 +34,7 @@ def findings(case: Case, found: Information) -> Iterator[Finding]:
     if bars := information_charts.ranking(diagram, found, _MOST_BARS):
         yield Drawing(partial(information_charts.gains, diagram, bars), f"{TITLE}, ranked")
     yield Table(information_sheets.information_digest(diagram, found), ranked=True)
+    yield Text(told.information_note(diagram), "note")
 
 
 def as_json(case: Case, found: Information | None) -> dict[str, Any]:

@@ -42,8 +42,8 @@ def findings(case: Case, found: OverTime) -> Iterator[Finding]:
     subject = "The model period by period"
     if found.decision is not None and len(found.courses) > 1:
         subject += (
-            f", under the strategy and with {diagram[found.decision].label} fixed to another "
-            "option and the rest chosen afresh"
+            f", under the strategy and if another option is imposed for "
+            f"{diagram[found.decision].label}"
         )
     step = 1 if case.unabridged else max(1, round(round_step(max(1, periods - 1) / _MOST_STEPS)))
     thinned = f"The table lists one period in {step:,}." * (step > 1)

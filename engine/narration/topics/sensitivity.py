@@ -27,6 +27,7 @@ from engine.narration import (
 from engine.narration.blocks import Drawing, Finding, Table, Text, paragraph
 from engine.narration.case import Case
 from engine.narration.records import without_blank_error
+from engine.narration.switches import switch_points
 
 TITLE = "Sensitivity"
 
@@ -138,7 +139,7 @@ def findings(case: Case, found: Sensitivity) -> Iterator[Finding]:
         yield from _margins(diagram, found.margins)
     if sweep is not None:
         yield Text(f"Across the range of {sweep.label}", "heading")
-        yield paragraph(sensitivity_advice.switch_points(diagram, sweep))
+        yield paragraph(switch_points(diagram, sweep))
         if len(sweep.best) > 1:
             title = f"The value as {sweep.label} varies"
             yield Drawing(partial(sensitivity_charts.one_way, diagram, sweep), title)

@@ -11,7 +11,7 @@ from engine.narration.case import Case
 from engine.narration.uncertainty import sentences, sheets
 from engine.narration.uncertainty.request import Request
 from engine.narration.uncertainty.research import peak, researched
-from engine.narration.uncertainty.review import Review, Summaries, reviewed
+from engine.narration.uncertainty.review import Review, Summaries, numbered_like, reviewed
 from engine.narration.uncertainty.views import RESEARCH, views
 from engine.probabilistic.figures import Figure, figures
 from engine.probabilistic.running import uncertainty
@@ -55,6 +55,7 @@ def compute(
 
 
 def findings(case: Case, review: Review) -> Iterator[Finding]:
+    review = numbered_like(review, case.results.get("frontier"))
     yield paragraph(sentences.lead(review))
     yield paragraph(sentences.shortfall(review), sentences.cautions(review), style="plain")
     if review.is_unpriced and (meanings := sheets.meanings(review)).rows:
@@ -83,6 +84,7 @@ def findings(case: Case, review: Review) -> Iterator[Finding]:
 def as_json(case: Case, review: Review | None) -> dict[str, Any]:
     if review is None:
         return {"uncertainty": None}
+    review = numbered_like(review, case.results.get("frontier"))
     study, top = review.study, peak(review)
     cost, effect = (each.name for each in review.pair) if review.pair else (None, None)
 

@@ -1,6 +1,8 @@
 """All that is shown of the draws, worked out once, so that showing it takes no time."""
 
-from dataclasses import dataclass, field
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from itertools import count
 from typing import NamedTuple
 
 from engine import expressions
@@ -12,7 +14,7 @@ from engine.model.total import criteria_in_use, has_trade_off, total_of
 from engine.narration.uncertainty import shapes
 from engine.narration.uncertainty.request import Pair, PairNames
 from engine.probabilistic.figures import Figure
-from engine.probabilistic.results import Curves, Summary, Uncertainty, shares_of_best
+from engine.probabilistic.results import Candidate, Curves, Summary, Uncertainty, shares_of_best
 
 _MOST_SHOWN = 6  # strategies in a chart, each in a colour of its own
 _MOST_POINTS = 1500  # in all the clouds together
@@ -49,6 +51,7 @@ class Review:
     gains: shapes.Histogram | None  # of the one over the other
     research: list[Research] = field(default_factory=list)  # the most valuable first
     unvalued: int = 0  # pieces of research that are still to be valued
+    shares_numbers: bool = False  # its numbered strategies have those of the frontier
 
     @property
     def diagram(self) -> Diagram:
@@ -147,3 +150,25 @@ def _cleaned(summary: Summary, noise: float) -> Summary:
 
 def _negated(summary: Summary) -> Summary:
     return Summary(*(Figure(-x, x.error) for x in (summary.mean, summary.high, summary.low)))
+
+
+def is_numbered(strategy: Candidate) -> bool:
+    """Only these have descriptions, and the one that is best on average."""
+    return bool(strategy.description) and strategy.name.startswith("Strategy ")
+
+
+def numbered_like(review: Review, found: Frontier | None) -> Review:
+    """So that one report has one Strategy 3. Those that the frontier lacks follow its own."""
+    if found is None:
+        return review
+    own = review.study.strategies
+    uses = Counter(each.description for each in (*found.compared, *own))
+    names = {each.description: each.name for each in found.compared if uses[each.description] == 2}
+    spare = (f"Strategy {place}" for place in count(len(found.compared) + 1))
+    renamed = tuple(
+        replace(each, name=names.get(each.description) or next(spare))
+        if is_numbered(each)
+        else each
+        for each in own
+    )
+    return replace(review, study=replace(review.study, strategies=renamed), shares_numbers=True)

@@ -9,9 +9,9 @@ from engine.model.total import criteria_in_use, total_of
 from engine.narration.frontier import price_text
 from engine.narration.uncertainty.estimates import bare, estimate, share
 from engine.narration.uncertainty.research import peak
-from engine.narration.uncertainty.review import Review, as_frontier
+from engine.narration.uncertainty.review import Review, as_frontier, is_numbered
 from engine.probabilistic.figures import Figure
-from engine.probabilistic.results import Candidate, Curves
+from engine.probabilistic.results import Curves
 from engine.wording import counted, listed
 
 ERRORS = "Each ± is one standard error of sampling."
@@ -95,14 +95,9 @@ def _by_price(review: Review, curves: Curves) -> str:
 
 def _named(review: Review, strategy: int) -> str:
     own = review.study.strategies[strategy]
-    if own.description and not _is_numbered(own):
+    if own.description and not is_numbered(own):
         return "a strategy that allows for the parameters being uncertain"
     return f"{own.name} ({own.description})" if own.description else f"“{own.name}”"
-
-
-def _is_numbered(strategy: Candidate) -> bool:
-    """Only these have descriptions, and the one that is best on average."""
-    return bool(strategy.description) and strategy.name.startswith("Strategy ")
 
 
 def research(review: Review) -> str:
@@ -205,6 +200,6 @@ def method(review: Review) -> str:
         said.append(f"Intervals, charts and the value of research use the first {kept:,} draws.")
     if review.diagram.risk_tolerance is not None and not review.is_unpriced:
         said.append("The total and its mean are certain equivalents.")
-    if any(map(_is_numbered, study.strategies)):
+    if any(map(is_numbered, study.strategies)) and not review.shares_numbers:
         said.append("Strategies are numbered afresh for this analysis.")
     return " ".join(said)

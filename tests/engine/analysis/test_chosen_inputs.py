@@ -55,7 +55,7 @@ def test_they_follow_every_renaming_and_a_usual_end_follows_the_value():
     assert listed(diagram) == [
         ("Gain (Gas = damp, Drill = yes)", 48, 90),
         ("q", 0, 9),
-        ("Weight of the criterion Rest", 2.4, 3.6),
+        ("Weight of Rest", 2.4, 3.6),
     ]
 
 

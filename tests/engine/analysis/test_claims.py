@@ -69,7 +69,8 @@ def check(sentence, diagram, solution):
     if found := re.fullmatch(rf"That is worth (?:a sure )?{NUMBER}(.*)", sentence):
         assert number(found[1]) == near(best)
         if rival := re.search(r"“(\w+)” for (\w+)", found[2]):
-            lead = re.search(rf"{NUMBER} more", found[2])
+            is_whole = "against 0" in found[2]  # so the lead is the value itself
+            lead = found if is_whole else re.search(rf"{NUMBER} more", found[2])
             assert best - fixed(diagram, rival[2], rival[1]) == near(number(lead[1]) if lead else 0)
         return "worth"
     if found := re.fullmatch(rf"The total is negative {OFTEN}", sentence):

@@ -44,7 +44,7 @@ def test_a_trial_is_worth_knowing_before_it_is_funded():
     assert found["III", "Next"].value == pytest.approx(0.4 * 0.5 * 20)
     assert found["III", "Fund"].value == pytest.approx(0.5 * (0.4 * 20 + 10))
     text = engine.analyze(diagram, engine.solve(diagram)).recommendation
-    assert "Pay at most 32 for choosing “yes” for Fund." in text
+    assert "Pay at most 32 for “Fund”." in text
     assert text.endswith("Knowing how III would turn out, before deciding Fund, would add 9.")
 
 

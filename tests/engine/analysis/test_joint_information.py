@@ -41,7 +41,7 @@ def test_two_worthless_nodes_are_worth_much_together():
     assert found["information_everything"] == {"value": 5, "proved": True}
     assert found["information_combination"] == {"nodes": ["X", "Y"], "value": 5, "proved": True}
     text = " ".join(getattr(each, "text", "") for each in study.findings)
-    assert "Knowing everything that could be known would add 5." in text
+    assert "would add 5. Knowing more than that would gain nothing further." in text
     assert information_digest(diagram, study.information).rows[0][0] == "Each of X and Y"
 
 

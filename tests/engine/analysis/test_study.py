@@ -19,15 +19,13 @@ def test_the_wildcatters_recommendation():
     assert studied(examples.oil_wildcatter()).recommendation.startswith(
         "Test, then drill unless diffuse. That is worth 22.5, which is 2.5 more than choosing “no” "
         "for Test. The total is negative 61% of the time. The worst total, −80, comes 20% of the "
-        "time. Pay at most 12.5 for choosing “yes” for Test."
+        "time. Pay at most 12.5 for “Test”."
     )
 
 
 def test_a_test_that_costs_too_much():
     dear = engine.edits.update(examples.oil_wildcatter(), "Cost", table=[-15, 0])
-    assert (
-        "12.5 for choosing “yes” for Test, not the 15 it costs now." in studied(dear).recommendation
-    )
+    assert "12.5 for “Test”, not the 15 it costs now." in studied(dear).recommendation
 
 
 @pytest.mark.parametrize("units", ["$", "k€", "USD million", "", "QALY", "£/QALY", "pounds"])

@@ -10,6 +10,7 @@ from engine import Input, Kind, Parameter
 from engine.analysis import slopes
 from engine.expressions import Calculator, parse
 from engine.narration import sensitivity_advice
+from engine.narration.switches import switch_points
 from tests.engine.analysis.test_sensitivity import options_worth, swept
 from tests.support import oracle
 
@@ -48,7 +49,7 @@ def test_only_straight_lines_prove_that_there_is_no_switch(formula, proved):
     sweep = swept(diagram, varied)
     assert sweep.exact and not sweep.switches
     assert sweep.proved == study.tornado[0].steady == proved
-    assert ("does not switch" in sensitivity_advice.switch_points(diagram, sweep)) == proved
+    assert ("stays the same" in switch_points(diagram, sweep)) == proved
     assert ("not ruled out" in sensitivity_advice.tornado_verdict(study.tornado)) != proved
 
 

@@ -207,7 +207,7 @@ def test_states_numbers_and_percentiles_are_inputs():
         ),
     )
     bars = {bar.label: bar for bar in engine.tornado(diagram, engine.solve(diagram), **AMPLE)}
-    high, cost, other = bars["Sales: number of high"], bars["cost"].input, bars["other"].input
+    high, cost, other = bars["Sales if high"], bars["cost"].input, bars["other"].input
     assert (high.low.value, high.high.value) == pytest.approx((12, 18))
     assert (cost.low, cost.high) == pytest.approx((2.437, 7.563), abs=0.01)
     assert (other.low, other.high) == pytest.approx((1, 6), abs=0.01)

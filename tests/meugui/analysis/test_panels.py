@@ -93,7 +93,7 @@ def test_a_hidden_panel_waits_until_it_is_shown(show):
 
 def test_risk(show, qtbot):
     bench, panel = show(RiskPanel)
-    assert "Pay at most 12.5 for choosing “yes” for Test." in panel.note.text()
+    assert "Pay at most 12.5 for “Test”." in panel.note.text()
     assert ["Standard deviation", "87.5", "103.9"] in rows(panel.table)
     bench.wait(lambda: panel.histogram.chart)
     heights = sorted(box.value for box in panel.histogram.chart.boxes)
@@ -157,7 +157,7 @@ def test_choosing_a_cell_and_clicking_its_bar_finds_the_switch(show, qtbot):
     bar = QPointF(*panel.tornado.picture.frame.pixel(22.5, -1)).toPoint()
     qtbot.mouseClick(panel.tornado, LEFT, pos=bar)
     bench.settle()
-    assert "at −12.5" in panel.note.text()
+    assert "is below −12.5, choose “no” for Test instead of “yes”" in panel.note.text()
     assert "◆ −20" in [label.text for label in panel.tornado.chart.labels]
 
 

@@ -31,7 +31,7 @@ def test_json_has_the_promised_keys_and_never_imports_qt(oil):
 def test_the_text_leads_with_the_recommendation(oil, capsys):
     assert main(["analyze", oil]) == 0
     lead = " ".join(capsys.readouterr().out.split("\n\n")[0].split())
-    assert "Pay at most 12.5 for choosing “yes” for Test." in lead
+    assert "Pay at most 12.5 for “Test”." in lead
 
 
 def test_solves_options_apply(oil, capsys):

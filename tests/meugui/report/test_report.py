@@ -99,7 +99,7 @@ def test_the_page_is_complete_and_self_contained(tmp_path):
     )
     page = Page(tmp_path / "oil.html")
     for phrase in (
-        "Pay at most 12.5 for choosing “yes” for Test.",
+        "Pay at most 12.5 for “Test”.",
         "Proved optimal",
         "if Result is diffuse",
         "Strategy tree",
