@@ -13,7 +13,7 @@ from engine.errors import ModelError, TooLarge
 from engine.limits import MAX_FILE_NESTING, MAX_NODES
 from engine.model.node import Node
 
-_KEY = "\0"
+_KEY = "\0submodel "  # other made-up names begin with a null too
 
 
 @dataclass(frozen=True, slots=True)
