@@ -8,6 +8,7 @@ from engine import EngineError
 from meugui.cli.analyze import studied
 from meugui.report import check_name, is_workbook
 from meugui.report.request import Request, check_sections, section_names, title_of
+from meugui.report.writing import write_report
 from meugui.resources import FONTS
 from meugui.system import obstacle
 
@@ -19,15 +20,7 @@ def run(arguments: argparse.Namespace) -> None:
         _start_qt()
     study = studied(arguments)
     title = arguments.title or title_of(study.diagram, arguments.file.stem)
-    request = replace(request, title=title, notes=arguments.notices)
-    if is_workbook(arguments.output):
-        from meugui.report.workbook import save
-
-        save(study, arguments.output, request)
-    else:
-        from meugui.report.writing import write_report
-
-        write_report(study, arguments.output, request)
+    write_report(study, arguments.output, replace(request, title=title, notes=arguments.notices))
     arguments.notices = [*arguments.notices, *study.omissions]
 
 

@@ -68,9 +68,9 @@ class Sitting(QObject):
         density = preview.page_width * preview.devicePixelRatioF() / _PAGE_INCHES
 
         def job(monitor: Monitor) -> object:
-            from meugui.report.writing import preview_pages  # slow to import
+            from meugui.report import pdf, setting  # slow to import
 
-            return preview_pages(study, request, density, monitor)
+            return pdf.page_images(setting.document(study, request, monitor), density)
 
         self._setter.start(job)
 
