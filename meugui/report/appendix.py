@@ -47,12 +47,13 @@ def appendix(diagram: Diagram, room: Room) -> Iterator[Block]:
     left = room.total - min(len(diagram.parameters), room.total // 2)
     yield Text("Series and nodes" if diagram.series else "Nodes", "heading")
     entries: list[Series | Node] = [*diagram.series, *(diagram[name] for name in diagram.order)]
+    is_sample = len(entries) > left  # a long list of bare names would tell nothing
     for done, entry in enumerate(entries):
         if left <= 0:
             yield Text(f"Left out: the last {counted(len(entries) - done, 'definition')}.", "note")
             return
-        # Tables give way, so that every node is at least named.
-        most = min(room.each, max(left - len(entries) + done, 4))
+        # Otherwise tables give way, so that every node is at least named.
+        most = room.each if is_sample else min(room.each, max(left - len(entries) + done, 4))
         for block in (
             _series(entry, most) if isinstance(entry, Series) else _node(diagram, entry, most)
         ):

@@ -28,7 +28,7 @@ class Definition:
 @dataclass(frozen=True)
 class Picture:
     diagram: Diagram
-    most_pages: int
+    full: bool
 
 
 Block = Finding | Facts | Definition | Picture

@@ -13,7 +13,6 @@ from meugui.report.request import Request, sections_of
 from meugui.report.strategy import strategy
 from meugui.report.summary import opening, summary
 
-_MOST_PAGES, _MOST_PAGES_IN_BRIEF = 60, 4  # of pictures of the diagram
 _ELSEWHERE = "The full report and the workbook have more of what is left out here."
 
 
@@ -81,4 +80,4 @@ def _model(study: Study, request: Request) -> Iterator[Block]:
             else " Recall is limited: a decision knows nothing else."
         )
     yield Text(key, "caption")
-    yield Picture(study.original, _MOST_PAGES if request.full else _MOST_PAGES_IN_BRIEF)
+    yield Picture(study.original, request.full)

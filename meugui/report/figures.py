@@ -7,6 +7,7 @@ from html import escape
 from PySide6.QtGui import QFont, QFontInfo
 
 from engine.formats.markup import printable
+from engine.narration.blocks import Text
 from engine.narration.chart import Chart
 from engine.narration.plotting.layout import laid_out
 from engine.narration.plotting.picture import Lettering
@@ -21,9 +22,9 @@ from meugui.theme import LIGHT
 _FONT_SIZE = 10
 _SLACK = 1.04  # a reader's browser may have a wider font
 _POINTS = 0.75  # in a pixel
-_TALLEST = 780  # pixels: a page, less a heading and a caption
-_HALF_PAGE = 320  # points: two such pictures share a page
-_LEGIBLE, _LEAST_TEXT, _MOST_TEXT = 4.5, 6, 7.2  # the size of nodes' names, in points
+_TALLEST, _HALF_PAGE = 585, 320  # points, with room for a heading and a caption
+_MOST_PAGES, _MOST_PAGES_IN_BRIEF = 60, 4
+_SMEARED, _LEGIBLE, _LEAST_TEXT, _MOST_TEXT = 2.5, 4.5, 6, 7.2  # of nodes' names, in points
 
 
 @dataclass(frozen=True)
@@ -36,35 +37,39 @@ class Figure:
     heading: str = ""
 
 
-def pictures(picture: Picture) -> Iterator[Figure]:
+def pictures(picture: Picture) -> Iterator[Figure | Text]:
     """The diagram in as many pictures as it takes to be read, or as there is room for."""
-    drawn = pages.pictures(picture.diagram, PAGE_WIDTH * _POINTS, _TALLEST * _POINTS, _LEAST_TEXT)
-    # The pictures ask for fonts that this system may lack, and were measured in the one it has.
-    family = f'font-family="{escape(QFontInfo(QFont()).family())},'
-    room = picture.most_pages * _TALLEST * _POINTS
-    for done, each in enumerate(drawn, 1):
-        room -= each.height
-        is_last = done < len(drawn) and room < drawn[done].height
-        notes = [
-            "It is too large to read in print: zoom in on a screen." * (each.text_size < _LEGIBLE),
-            f"Left out: {counted(len(drawn) - done, 'more picture')} of the diagram." * is_last,
-        ]
-        shrink = min(1, _MOST_TEXT / each.text_size)
-        if (halved := _HALF_PAGE / each.height) * each.text_size >= _LEAST_TEXT:
-            shrink = min(shrink, halved)
-        yield Figure(
-            each.svg.replace('font-family="', family),
-            shrink * each.width / _POINTS,
-            printable(each.title) or "The influence diagram",
-            prose(" ".join(filter(None, notes))),
-            inline=False,
-            heading=prose(each.title),
-        )
-        if is_last:
+    drawn = pages.pictures(picture.diagram, PAGE_WIDTH * _POINTS, _TALLEST, _LEAST_TEXT)
+    room = _TALLEST * (_MOST_PAGES if picture.full else _MOST_PAGES_IN_BRIEF)
+    for done, each in enumerate(drawn):
+        if (room := room - each.height) < 0:
+            more = counted(len(drawn) - done, "more picture")
+            yield Text(f"Left out: {more} of the diagram.", "note")
             return
+        if picture.full or each.text_size >= _SMEARED:
+            yield _figure_of(each)
+        else:
+            what = f"“{each.title}”" if each.title else "the diagram"
+            yield Text(f"Left out: the picture of {what}, which is too large for a page.", "note")
+
+
+def _figure_of(picture: pages.Picture) -> Figure:
+    shrink = min(1, _MOST_TEXT / picture.text_size)
+    if (halved := _HALF_PAGE / picture.height) * picture.text_size >= _LEAST_TEXT:
+        shrink = min(shrink, halved)
+    # It asks for fonts that this system may lack, and was measured in the one that it has.
+    family = f'font-family="{escape(QFontInfo(QFont()).family())},'
+    return Figure(
+        picture.svg.replace('font-family="', family),
+        shrink * picture.width / _POINTS,
+        printable(picture.title) or "The influence diagram",
+        "To read it, zoom in on a screen." if picture.text_size < _LEGIBLE else "",
+        inline=False,
+        heading=prose(picture.title),
+    )
 
 
 def figure(chart: Chart, description: str, note: str = "", width: float = PAGE_WIDTH) -> Figure:
     lettering = Lettering(_FONT_SIZE, lambda text: _SLACK * text_width(text, _FONT_SIZE))
     drawn = laid_out(chart, LIGHT, lettering, width)
-    return Figure(svg(drawn, "Inter", description), width, description, note)
+    return Figure(svg(drawn, "Inter", description), width, printable(description), note)

@@ -126,7 +126,8 @@ def _pieces(block: Block, inset: float) -> Iterator[Piece]:
         name = prose(block.name, _WIDEST_NAME)
         yield Definition(name, block.kind, prose(block.text), prose(block.formula))
     else:
-        yield from pictures(block)
+        for each in pictures(block):
+            yield from _pieces(each, inset) if isinstance(each, Text) else [each]
 
 
 def _tiles(items: list[tuple[str, str]]) -> Tiles:
