@@ -45,7 +45,7 @@ _EMS = {
     for character in characters
 }
 _PIECES = re.compile(r"[^ _-]*[ _-]*")
-_JOINTS = re.compile(r"(?<=[(,/:])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_JOINTS = re.compile(r"(?<=[,/:])|(?=\()|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
 
 class Figure(NamedTuple):

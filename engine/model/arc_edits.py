@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.errors import ModelError
 from engine.expressions import Reference
 from engine.expressions.periods import previous
 from engine.model import edits, formulas, frame_edits, noisy, time_edits
@@ -32,6 +33,7 @@ def move_tail(diagram: Diagram, parent: str, child: str, source: str) -> Reconne
     edits.check_is_parent(diagram, parent, child)
     if lag := frame_edits.lag_of(diagram, parent):
         diagram, source = time_edits.set_repeating(diagram, [source]), previous(source, lag)
+    _check_is_new(diagram, (parent, child), (source, child))
     before, old, new = diagram[diagram.drawn(child)], diagram[parent], diagram[source]
     cut = frame_edits.remove_arcs(diagram, [(parent, child)])
     for each in before.definitions:
@@ -65,12 +67,12 @@ def move_tail(diagram: Diagram, parent: str, child: str, source: str) -> Reconne
     if any(_varies(each, parent) for each in before.definitions):
         account += _of_columns(old, new, sources)
     if used := [found for found in formulas.references_in(before) if found.name == parent]:
+        tested = sorted({r.state for r in used if r.state})
+        pairs = [(state, states[state]) for state in tested if state in states]
         account.append(
-            "Its formulas and conditions follow."
-            if before.has_conditions
-            else "Its formulas follow."
+            f"Its formulas{' and conditions' * before.has_conditions} follow{_as(pairs)}."
         )
-        if lost := sorted({r.state for r in used if r.state and r.state not in states}):
+        if lost := [state for state in tested if state not in states]:
             account.append(f"They still test for {_few(lost)}, so they need mending.")
     after = formulas.recalculate(diagram.with_nodes(node))
     return Reconnected(after, (source, child), " ".join(account))
@@ -82,6 +84,7 @@ def move_head(diagram: Diagram, parent: str, child: str, target: str) -> Reconne
     A blank target takes over the child's table, if it fits. Any other is repeated for each state.
     """
     edits.check_is_parent(diagram, parent, child)
+    _check_is_new(diagram, (parent, child), (parent, target))
     source, old = diagram[parent], diagram[child]
     after = frame_edits.remove_arcs(diagram, [(parent, child)])
     if frame_edits.lag_of(diagram, parent):
@@ -110,6 +113,11 @@ def move_head(diagram: Diagram, parent: str, child: str, target: str) -> Reconne
     return Reconnected(after, (parent, target), " ".join(account))
 
 
+def _check_is_new(diagram: Diagram, old: tuple[str, str], new: tuple[str, str]) -> None:
+    if old[0] == new[0] and diagram.drawn(old[1]) == diagram.drawn(new[1]):
+        raise ModelError("The arc already joins those two nodes.")
+
+
 def _matched(old: Node, new: Node) -> list[int | None]:
     """For each outcome of the new parent, the old one whose columns it gets."""
     if not (old.states and new.states):
@@ -136,16 +144,16 @@ def _of_columns(old: Node, new: Node, sources: Sequence[int | None]) -> Iterator
         for state, s in zip(new.outcomes, sources, strict=True)
         if s is not None
     ]
-    renamed = [f"“{was}” as “{now}”" for was, now in pairs if was.casefold() != now.casefold()]
-    yield (
-        f"Its table is kept, with {listed(renamed, most=_MOST_STATES)}."
-        if renamed
-        else "Its table is kept."
-    )
+    yield f"Its table is kept{_as(pairs)}."
     if blank := [state for state, s in zip(new.outcomes, sources, strict=True) if s is None]:
-        yield f"The part for {_few(blank)} is still to fill in."
+        yield f"The part for {_few(blank)} is blank."
     if dropped := [state for place, state in enumerate(old.outcomes) if place not in sources]:
         yield f"The part for {_few(dropped)} was dropped."
+
+
+def _as(pairs: Sequence[tuple[str, str]]) -> str:
+    renamed = [f"“{was}” as “{now}”" for was, now in pairs if was.casefold() != now.casefold()]
+    return f", with {listed(renamed, most=_MOST_STATES)}" if renamed else ""
 
 
 def _varies(node: Node, parent: str) -> bool:

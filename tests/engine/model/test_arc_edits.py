@@ -22,7 +22,7 @@ def model(states, *children):
     [
         (["High", "low"], [[3, 4], [1, 2]], "Its table is kept."),
         (["no", "yes"], [[1, 2], [3, 4]], "“low” as “no” and “high” as “yes”"),
-        (["low", "mid", "high"], [[1, 2], [NAN, NAN], [3, 4]], "“mid” is still to fill in"),
+        (["low", "mid", "high"], [[1, 2], [NAN, NAN], [3, 4]], "“mid” is blank"),
         (["high"], [[3, 4]], "“low” was dropped"),
     ],
 )
@@ -70,3 +70,5 @@ def test_the_head_takes_the_table_to_a_blank_node_and_repeats_any_other():
     assert (after["Blank"].table.tolist(), after["U"].table.tolist()) == ([1, 2], 1)
     assert "has taken the table" in account and "only the part for “low”" in account
     assert arc_edits.move_head(before, "Old", "U", "Full").diagram["Full"].table.tolist() == [7, 7]
+    with pytest.raises(ModelError, match="already joins"):
+        arc_edits.move_head(before, "Old", "U", "U")
