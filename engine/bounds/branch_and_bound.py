@@ -15,6 +15,7 @@ from engine.bounds import kernels
 from engine.bounds.frontier_order import TooWide
 from engine.bounds.frontiers import DECAY, Frontiers
 from engine.bounds.gap import OptimalityGap
+from engine.compiler.network import Strategy
 
 _MOST_NODES = 2**20
 _ENTRIES_AT_ONCE = 2**22  # in the tables of all the nodes that are bounded side by side
@@ -25,9 +26,14 @@ _TERMS_IN_A_BATCH = 2**25
 class BranchAndBound:
     """A node fixes some rows. In the others, its bound lets the decision see the whole frontier."""
 
-    def __init__(self, frontiers: Frontiers, gap: OptimalityGap, room: int) -> None:
-        """``room`` is the number of entries that may be held at once. Raises TooWide."""
-        self._frontiers, self._gap = frontiers, gap
+    def __init__(
+        self, frontiers: Frontiers, gap: OptimalityGap, room: int, case: Strategy | None = None
+    ) -> None:
+        """``room`` is the number of entries that may be held at once. Raises TooWide.
+
+        A ``case`` gives policies that the frontiers take as fixed. The bound holds only for it.
+        """
+        self._frontiers, self._gap, self._case = frontiers, gap, case or {}
         layout = frontiers.layout
         self._terms, rows = 1 + layout[-1, kernels.TERMS], layout[-1, kernels.POLICY]
         entries = sum(frontiers.entries)
@@ -38,7 +44,10 @@ class BranchAndBound:
         self._options = np.repeat(layout[:, kernels.STATES], layout[:, kernels.ROWS])
         self._gains = np.zeros_like(frontiers.gains) if frontiers.tilt else frontiers.gains
         self._values, self._reach = np.zeros((2, entries, self._lanes))
-        self._values[0], self._reach[-1] = np.sign(frontiers.tilt), 1
+        self._values[0], self._touched = np.sign(frontiers.tilt), np.zeros(entries, bool)
+        self._held = np.zeros((self._lanes, rows), np.int32)  # the picks that the values are for
+        self._lanes_filled = 0
+        self._reached = np.empty(max(frontiers.entries), np.int64)
         # The kernels take the steps in stretches, between which a stop can be noticed.
         marks = layout[:, kernels.TERMS] * self._lanes // _TERMS_AT_ONCE
         cuts = [0, *np.flatnonzero(np.diff(marks)) + 1, len(layout) - 1]
@@ -90,7 +99,8 @@ class BranchAndBound:
         held = self._bounds[: self._used]
         self.open_nodes = int(np.count_nonzero(held > -np.inf))
         self.bound = float(held.max(initial=max(known, self._settled)))
-        gap.offer_bound(self.bound)
+        if not self._case:
+            gap.offer_bound(self.bound)
 
     def _offer(self, picks: Array) -> None:
         """Value a strategy afresh, free of the rounding in the regrets."""
@@ -104,7 +114,8 @@ class BranchAndBound:
                 outcomes = frontiers.outcomes(table, position)[0]
                 by_row = outcomes.reshape(len(outcomes), end - start, -1)
                 table = by_row[picks[start:end], np.arange(end - start)].reshape(1, -1)
-        self._gap.offer_strategy(frontiers.strategy(picks), float(table[0, 0]) + frontiers.constant)
+        strategy = {**frontiers.strategy(picks), **self._case}
+        self._gap.offer_strategy(strategy, float(table[0, 0]) + frontiers.constant)
 
     def _appraise(self, nodes: Array) -> tuple[Floats, Array]:
         frontiers, lanes = self._frontiers, self._lanes
@@ -113,20 +124,26 @@ class BranchAndBound:
         terms = (frontiers.sources, frontiers.weights, self._gains, self._values)
         for first in range(0, len(nodes), lanes):
             picks = nodes[first : first + lanes]
+            stale = len(picks) > self._lanes_filled
+            self._lanes_filled = max(self._lanes_filled, len(picks))
             for stretch in self._stretches:
                 frontiers.check()
-                kernels.look_back(picks, stretch, *terms)
+                stale = kernels.look_back(picks, stretch, *terms, self._held, stale)
             part[kernels.BOUND] = part[kernels.VALUE] = self._values[-1]
             part[kernels.BRANCH], part[kernels.REGRET] = -1, 0
+            beaten = self._scores(part[kernels.BOUND]) + self._blur < self._gap.value
+            self._reach[-1], self._touched[-1] = ~beaten, True
+            flows = self._reach, self._touched, scratch, self._reached
             for stretch in reversed(self._stretches):
                 frontiers.check()
-                kernels.look_forward(
-                    picks, stretch, *terms, self._reach, scratch, completed[first:], part
-                )
+                kernels.look_forward(picks, stretch, *terms, *flows, completed[first:], part)
             results[:, first : first + lanes] = part[:, : len(picks)]
-        scores = results[: kernels.VALUE + 1]
-        if frontiers.tilt:
-            linear = np.maximum(np.sign(frontiers.tilt) * scores, 0)
-            scores[:] = (np.log(linear) + frontiers.log_scale) / frontiers.tilt
-        scores += frontiers.constant
+        results[: kernels.VALUE + 1] = self._scores(results[: kernels.VALUE + 1])
         return results, completed
+
+    def _scores(self, values: Floats) -> Floats:
+        frontiers = self._frontiers
+        if frontiers.tilt:
+            linear = np.maximum(np.sign(frontiers.tilt) * values, 0)
+            values = (np.log(linear) + frontiers.log_scale) / frontiers.tilt
+        return values + frontiers.constant

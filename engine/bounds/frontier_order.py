@@ -45,6 +45,14 @@ def frontier_order(network: Network, algebra: Algebra, limits: Limits) -> list[S
     return _Planner(network, algebra, limits).run()
 
 
+def steps_in_order(network: Network, algebra: Algebra, limits: Limits, order: Scope) -> list[Step]:
+    """Each decision must come after its descendants and before its parents. Raises TooWide."""
+    planner = _Planner(network, algebra, limits)
+    for variable in order:
+        planner.remove(variable)
+    return planner.steps
+
+
 class _Planner:
     def __init__(self, network: Network, algebra: Algebra, limits: Limits) -> None:
         self.network = network
@@ -65,16 +73,18 @@ class _Planner:
         for node in sorted(joint.left, reverse=True):
             while joint.is_leaf(node):
                 near = [v for v in self.frontier if joint.is_leaf(v) or joint.is_hidden(v)]
-                variable = min([node, *near], key=self._cost)
-                if variable in joint.decisions:
-                    self._decide(variable)
-                else:
-                    self._average(variable)
+                self.remove(min([node, *near], key=self._cost))
         for variable in joint.cheapest_first(self.limits.step_terms):  # the ancestors of findings
             self._average(variable)
         if joint.left:
             raise TooWide
         return self.steps
+
+    def remove(self, variable: int) -> None:
+        if variable in self.joint.decisions:
+            self._decide(variable)
+        else:
+            self._average(variable)
 
     def _cost(self, variable: int) -> tuple[int, bool, int]:
         """The size of the frontier after this step, and what breaks a tie."""

@@ -125,22 +125,35 @@ def match(
 
 @partial(kernel, small=20_000)
 def look_back(
-    picks: Array, layout: Ints, sources: Array, weights: Floats, gains: Floats, values: Floats
-) -> None:
+    picks: Array,
+    layout: Ints,
+    sources: Array,
+    weights: Floats,
+    gains: Floats,
+    values: Floats,
+    held: Array,
+    stale: bool,
+) -> bool:
     """Fill in ``values`` [entry, strategy] for partial strategies, side by side.
 
     ``picks`` is [strategy, row of a policy], with -1 where the row is open: there the decision may
-    see the whole frontier.
+    see the whole frontier. The values are now those of the picks in ``held``. Unless the first
+    table is ``stale``, all that comes before a changed pick is kept. Says if the last one changed.
     """
     live, ban = len(picks), np.empty(LANES)
     for step in range(len(layout) - 1):
         entries, rows = layout[step, ENTRIES], layout[step, ROWS]
         before, after = layout[step, TABLE], layout[step + 1, TABLE]
-        width = entries // rows if rows else entries
+        width, all_rows = entries // rows if rows else entries, stale
         for row in range(entries // width):
-            for state in range(layout[step, STATES]):
+            slot, changed = layout[step, POLICY] + row, all_rows
+            for lane in range(live if rows else 0):
+                changed |= held[lane, slot] != picks[lane, slot]
+                held[lane, slot] = picks[lane, slot]
+            stale |= changed
+            for state in range(layout[step, STATES] if changed else 0):
                 for lane in range(live):
-                    pick = picks[lane, layout[step, POLICY] + row] if rows else -1
+                    pick = picks[lane, slot] if rows else -1
                     ban[lane] = 0.0 if pick < 0 or pick == state else -np.inf
                 for entry in range(row * width, (row + 1) * width):
                     term = layout[step, TERMS] + state * entries + entry
@@ -151,6 +164,7 @@ def look_back(
                         value += ban[lane]
                         joined = (value if value > old else old) if rows else value + old
                         values[target, lane] = joined if state else value
+    return stale
 
 
 @partial(kernel, small=20_000)
@@ -162,29 +176,36 @@ def look_forward(
     gains: Floats,
     values: Floats,
     reach: Floats,
+    touched: Bools,
     scratch: Floats,
+    reached: Ints,
     completed: Array,
     results: Floats,
 ) -> None:
     """After ``look_back``: give each open row its option of least regret, in the order of time.
 
-    The regrets are taken from VALUE, and the row with the greatest becomes the BRANCH.
+    The regrets are taken from VALUE, and the row with the greatest becomes the BRANCH. ``reach``
+    is 0 but for the entries that are marked as ``touched``, and each is cleared once it is used.
     """
     live = len(picks)
     regret, least, chosen, share = scratch[0], scratch[1], scratch[2], scratch[3]
     for step in range(len(layout) - 2, -1, -1):
         entries, states, rows = layout[step, ENTRIES], layout[step, STATES], layout[step, ROWS]
         before, after = layout[step, TABLE], layout[step + 1, TABLE]
-        for entry in range(before, after):
-            for lane in range(live):
-                reach[entry, lane] = 0.0
         width = entries // rows if rows else entries
         for row in range(entries // width):
-            slot = layout[step, POLICY] + row
+            slot, count = layout[step, POLICY] + row, 0
+            for entry in range(row * width, (row + 1) * width):  # most follow an option not taken
+                if touched[after + entry]:
+                    touched[after + entry] = is_reached = False
+                    for lane in range(live):
+                        is_reached |= reach[after + entry, lane] != 0
+                    reached[count] = entry
+                    count += is_reached
             for state in range(states if rows else 0):
                 for lane in range(live):
                     regret[lane] = 0.0
-                for entry in range(row * width, (row + 1) * width):
+                for entry in reached[:count]:
                     term = layout[step, TERMS] + state * entries + entry
                     source, target = before + sources[term], after + entry
                     weight, gain = weights[term], gains[term]
@@ -201,10 +222,16 @@ def look_forward(
                 if picks[lane, slot] < 0 and least[lane] > results[REGRET, lane]:
                     results[BRANCH, lane], results[REGRET, lane] = slot, least[lane]
             for state in range(states):
+                is_taken = False
                 for lane in range(live):
                     share[lane] = 1.0 if rows == 0 or chosen[lane] == state else 0.0
-                for entry in range(row * width, (row + 1) * width):
+                    is_taken |= share[lane] > 0
+                for entry in reached[: count * is_taken]:
                     term = layout[step, TERMS] + state * entries + entry
                     source, target, weight = before + sources[term], after + entry, weights[term]
                     for lane in range(live):
                         reach[source, lane] += weight * share[lane] * reach[target, lane]
+                    touched[source] = True
+            for entry in reached[:count]:
+                for lane in range(live):
+                    reach[after + entry, lane] = 0.0

@@ -9,18 +9,23 @@ from functools import partial
 import numpy as np
 
 from engine.bounds.branch_and_bound import BranchAndBound
+from engine.bounds.conditioning import Conditioning
 from engine.bounds.dominance import Dominance
 from engine.bounds.frontier_order import Limits, TooWide, frontier_order
 from engine.bounds.frontiers import Frontiers
 from engine.bounds.gap import OptimalityGap
 from engine.bounds.growing_relaxations import GrowingRelaxations
+from engine.bounds.hiding import GrowingOrders
 from engine.bounds.pruning import PruningTests
+from engine.bounds.stages import agents_of, is_team_with_memory
 from engine.bounds.tables import Algebra
+from engine.bounds.team_search import TeamSearch
 from engine.compiler.network import Network
 from engine.deadline import Deadline
 
 _FOR_DOMINANCE = Limits(hiding=2**8, step_terms=2**16, all_terms=2**23)
 _FOR_BRANCHING = Limits(hiding=2**10, step_terms=2**20, all_terms=2**22)
+_LARGEST_TEAM = 600  # nodes; the methods for teams take quadratic time to set up
 _SCRATCH = 16  # megabytes for the blocks being worked on
 _HEAD_START = 0.03  # seconds in which dominance works alone: enough for a textbook diagram
 _PATIENCE = 1.0  # seconds that a method gets before it can be said to have stalled
@@ -93,11 +98,42 @@ class _Portfolio:
                 credit += next(others, math.inf) * (0.5 if on_this_step > worked / 4 else 3)
 
     def _other_turns(self) -> Iterator[None]:
-        """Quick relaxations, then branch and bound until it stalls."""
+        """Quick relaxations. Then the next turn goes to whichever method has had the least time."""
+        seconds = min(_PATIENCE, self._deadline.seconds_left) / 10
+        while self._relaxations.run_next(seconds, self._room // 6):
+            yield
+        used = {_timed(self._branching_turns()): 0.0}
+        if len(self._network.names) <= _LARGEST_TEAM:
+            used[_timed(self._team_turns())] = 0.0
+            used[_timed(self._hiding_turns())] = seconds  # a quick proof is spared its kernels
+        while used:
+            self._check()
+            method = min(used, key=used.__getitem__)
+            used[method] += next(method, math.inf)
+            if used[method] == math.inf:
+                del used[method]
+            yield
+
+    def _team_turns(self) -> Iterator[None]:
+        network = self._network
+        if is_team_with_memory(agents := agents_of(network)):
+            algebra = Algebra(network.sizes, self._check)
+            with suppress(TooWide):
+                yield from TeamSearch(network, agents, algebra, self._gap, self._room // 4).turns()
+
+    def _hiding_turns(self) -> Iterator[None]:
+        """Hiding orders while they gain. If they beat the relaxations, conditioning follows."""
+        network, gap, rival = self._network, self._gap, self._relaxations.bound
+        with suppress(TooWide):
+            orders = GrowingOrders(network, gap, self._deadline, self._check)
+            yield from orders.turns(rival, self._room // 2)
+            if orders.bound < rival:
+                yield from Conditioning(network, gap, self._check, self._room // 2).turns()
+
+    def _branching_turns(self) -> Iterator[None]:
+        """Branch and bound until it stalls."""
         gap, deadline, relaxations = self._gap, self._deadline, self._relaxations
         room, interval = self._room // 6, _PATIENCE / 2
-        while relaxations.run_next(min(_PATIENCE, deadline.seconds_left) / 10, room):
-            yield
         with suppress(TooWide):
             search = BranchAndBound(self._frontiers(_FOR_BRANCHING), gap, room)
             while search.open_nodes:
@@ -111,7 +147,10 @@ class _Portfolio:
                     search.expand()
                 interval *= 2
                 after = search.bound - gap.value
-                if after > (relaxations.bound - gap.value) / 2:
+                if gap.upper_bound < min(search.bound, relaxations.bound):  # another method leads
+                    if after > before / 2:
+                        return
+                elif after > (relaxations.bound - gap.value) / 2:
                     relaxations.run_next(min(interval, deadline.seconds_left / 2), room)
                 if after > 0.95 * before and search.open_nodes > 2 * nodes > 2:
                     return

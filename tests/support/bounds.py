@@ -13,6 +13,8 @@ from engine.compiler.relevance import reduced
 from engine.lowering.numbering import number
 from tests.support import oracle
 
+_SETTINGS = [{}, {}, {"combination": "product"}, {"risk_tolerance": 4}, {"risk_tolerance": -4}]
+
 
 class Case(NamedTuple):
     seed: int
@@ -61,8 +63,7 @@ def value_of(case, strategy):
 def tangled_diagram(seed):
     """Forgetful decisions among hidden causes, with findings on their side effects."""
     rng = np.random.default_rng(seed)
-    settings = [{}, {}, {"combination": "product"}, {"risk_tolerance": 4}, {"risk_tolerance": -4}]
-    setting = settings[seed % len(settings)]
+    setting = _SETTINGS[seed % len(_SETTINGS)]
     names, nodes = [], []
 
     def recent(count):
@@ -86,3 +87,47 @@ def tangled_diagram(seed):
             table = rng.integers(0 if "combination" in setting else -9, 10, (2, 2, 2))
             nodes.append(engine.utility(f"U{index}", table, parents))
     return engine.Diagram.of(*nodes, recall="limited", **setting)
+
+
+@functools.cache
+def signalling_cases(count=30):
+    return [case_of(signalling_diagram(seed), seed) for seed in range(count)]
+
+
+def signalling_diagram(seed):
+    """Two sensors that guess linked causes. The first may pay to signal, perhaps through noise."""
+    rng = np.random.default_rng(seed)
+    setting = _SETTINGS[2 if seed % 5 == 1 else seed % 5]  # screens are for products
+    nodes = {}
+
+    def add(node):
+        nodes[node.name] = node
+        return node.name
+
+    def shape(parents):
+        return [len(nodes[parent].states) for parent in parents]
+
+    def chance(name, states, parents, zeros=0.2 * (seed % 2), **details):
+        table = rng.dirichlet([2] * states, shape(parents))
+        certain = np.eye(states)[table.argmax(-1)]
+        table = np.where(rng.random((*table.shape[:-1], 1)) < zeros, certain, table)
+        return add(engine.chance(name, list("abc"[:states]), table, parents, **details))
+
+    def guess(name, cause, seen):
+        parents = [cause, add(engine.decision(name, ["a", "b"], seen))]
+        low = 0 if "combination" in setting else -5
+        add(engine.utility(f"Reward of {name}", rng.integers(low, 6, shape(parents)), parents))
+
+    first = chance("First", 2, [])
+    second = chance("Second", 2, [first])
+    if seed % 3 == 0:
+        chance("Link", 2, [first, second], zeros=0, finding="a")
+    reading = chance("Reading", 3, [first])
+    guess("Own guess", first, [reading])
+    options = list("abc"[: 3 if seed % 4 == 0 else 2])
+    signal = add(engine.decision("Signal", options, [reading]))
+    add(engine.utility("Cost", [1, *[0.97] * (len(options) - 1)], [signal]))
+    if seed % 7 < 2:
+        signal = chance("Heard", 2, [signal])
+    guess("Other guess", second, [signal, *[chance("Hint", 2, [second])] * (len(options) == 2)])
+    return engine.Diagram.of(*nodes.values(), recall="limited", **setting)
