@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QRect, QSize, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPixmap, QResizeEvent
+from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea
 
 from meugui import theme
+from meugui.worker import Worker
 
 _GAP = 16
 _WIDEST = 900
@@ -24,13 +25,16 @@ class Preview(QAbstractScrollArea):
         self.verticalScrollBar().setSingleStep(_LINE)
         self.pages: Sequence[bytes] = ()  # as PNG files
         self.message = ""
-        self._decoded: dict[int, QPixmap] = {}
+        self._images: dict[int, QImage] = {}
+        self._decoder = Worker(self)
+        self._decoder.finished.connect(self._take)
         self._shape = QSize(210, 297)
 
     def show_pages(self, pages: Sequence[bytes]) -> None:
-        self.pages, self._decoded = pages, {}
-        self._shape = self._page(0).size()
+        """The old ones stay in sight until these are ready."""
+        self.pages = pages
         self._fit()
+        self._decode({})
 
     def show_message(self, text: str) -> None:
         self.pages, self.message = (), text
@@ -54,15 +58,25 @@ class Preview(QAbstractScrollArea):
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
                 painter.drawText(view.adjusted(40, 0, -40, 0), flags, self.message)
             seen = [n for n in range(len(self.pages)) if self._place(n).intersects(view)]
-            self._decoded = {number: self._page(number) for number in seen}
-            for number, page in self._decoded.items():
-                painter.drawPixmap(self._place(number), page)
+            for number in seen:
+                if number in self._images:
+                    painter.drawImage(self._place(number), self._images[number])
+                else:
+                    painter.fillRect(self._place(number), theme.LIGHT.surface)
+        if not (self._decoder.busy or self._images.keys() >= set(seen)):
+            self._decode(self._images)
 
-    def _page(self, number: int) -> QPixmap:
-        if number not in self._decoded:
-            self._decoded[number] = QPixmap()
-            self._decoded[number].loadFromData(self.pages[number])
-        return self._decoded[number]
+    def _decode(self, known: dict[int, QImage]) -> None:
+        """The pages in sight and their neighbours."""
+        pages, step = self.pages, self._place(1).top() - self._place(0).top()
+        first = self.verticalScrollBar().value() // step
+        near = range(max(0, first - 1), min(len(pages), first + 3 + self.height() // step))
+        self._decoder.start(lambda _: {n: known.get(n) or _decoded(pages[n]) for n in near})
+
+    def _take(self, images: dict[int, QImage]) -> None:
+        self._images = images
+        self._shape = next((image.size() for image in images.values()), self._shape)
+        self._fit()
 
     def _place(self, number: int) -> QRect:
         width = self.page_width
@@ -75,3 +89,7 @@ class Preview(QAbstractScrollArea):
         bar.setPageStep(room)
         bar.setMaximum(max(0, self._place(len(self.pages)).top() + bar.value() - room))
         self.viewport().update()
+
+
+def _decoded(page: bytes) -> QImage:
+    return QImage.fromData(page).convertToFormat(QImage.Format.Format_RGB32)

@@ -154,6 +154,6 @@ class Sitting(QObject):
         self._is_closed = True
         if self._path:
             return
-        for worker in self.findChildren(Worker):
+        for worker in self._dialog.findChildren(Worker):
             worker.shutdown()
         self._dialog.deleteLater()

@@ -3,18 +3,14 @@
 import io
 import math
 import re
-from collections.abc import Iterable, Sequence
-from copy import copy
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import accumulate, count, islice, takewhile
 from numbers import Real
 from typing import Any
 
-from openpyxl import Workbook
-from openpyxl.cell import WriteOnlyCell
-from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
-from openpyxl.utils import get_column_letter
-from openpyxl.worksheet.cell_range import CellRange
+import xlsxwriter
 
 from engine import Monitor
 from engine.formats.markup import printable
@@ -26,17 +22,18 @@ from meugui.report.workbook.number_formats import number_format
 MOST_ROWS, MOST_COLUMNS = 1_048_576, 16_384  # Excel's
 _LONGEST_TEXT, _LONGEST_NAME, _TALLEST_ROW = 32_767, 31, 409  # likewise
 _NOT_IN_A_NAME = re.compile(r"[\\/?*\[\]:\s]+")
-_ESCAPE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)")  # a reader would take _x0041_ for “A”
 
 # In letters, but for the height of a line in points.
 _NARROWEST, _WIDEST, _PARAGRAPH, _LINE = 11, 56, 105, 15
 _MEASURED_ROWS = 2000
-_FONTS: dict[str, dict[str, Any]] = {
-    "title": {"size": 16, "bold": True},
-    "heading": {"size": 12, "bold": True, "color": "1F6FD0"},
+_RULE = {"bottom": 1, "bottom_color": "#D9DDE3", "indent": 1}
+_LOOKS: dict[str, dict[str, Any]] = {
+    "title": {"font_size": 16, "bold": True},
+    "heading": {"font_size": 12, "bold": True, "font_color": "#1F6FD0"},
     "lead": {"bold": True},
-    "note": {"color": "667085"},
-    "header": {"bold": True},
+    "note": {"font_color": "#667085"},
+    "header": {"bold": True, "bg_color": "#E8EEF6", "valign": "bottom", **_RULE},
+    "cell": _RULE,
 }
 
 
@@ -63,14 +60,21 @@ class _Layout:
 
 
 def workbook(sheets: Iterable[Sheet], title: str, author: str, monitor: Monitor) -> bytes:
-    layouts = [(each, _laid_out(each, monitor)) for each in sheets]
-    book = Workbook(write_only=True)
-    book.properties.title, book.properties.creator = printable(title), printable(author)
-    for sheet, layout in layouts:
-        target = book.create_sheet(sheet_name(sheet.title, book.sheetnames))
-        _Writer(target, layout).write(sheet.frozen, monitor)
     file = io.BytesIO()
-    book.save(file)  # even if stopped, since that removes its temporary files
+    book = xlsxwriter.Workbook(file, {"in_memory": True})
+    book.set_properties({"title": printable(title), "author": printable(author)})
+
+    @cache
+    def look(style: str, shown: str, guarded: bool, numeric: bool) -> object:
+        usual = {"valign": "top", "align": "right" if numeric else "left", "text_wrap": True}
+        # The prefix keeps text from becoming a formula when it is edited.
+        own = {"num_format": shown, "quote_prefix": guarded}
+        return book.add_format(usual | _LOOKS.get(style, {}) | own)
+
+    for sheet in sheets:
+        target = book.add_worksheet(sheet_name(sheet.title, book.sheetnames))
+        _Writer(target, _laid_out(sheet, monitor), look).write(sheet.frozen, monitor)
+    book.close()
     monitor.raise_if_stopped()
     return file.getvalue()
 
@@ -138,64 +142,62 @@ def _letters(cell: object) -> int:
 
 
 class _Writer:
-    def __init__(self, target: Any, layout: _Layout) -> None:
-        self._target, self._lines = target, layout.lines
-        self._styles: dict[tuple[str, str, bool, bool], object] = {}
-        self._widths = widths = [*layout.widths.values(), *[_NARROWEST] * 10][:MOST_COLUMNS]
-        for column, width in enumerate(widths, 1):
-            target.column_dimensions[get_column_letter(column)].width = width
-        edges = enumerate(accumulate(widths), 1)
-        self._span, self._across = next(each for each in edges if each[1] >= _PARAGRAPH)
-        # Without its extent, a reader must go through the whole sheet to find it.
-        last = get_column_letter(max(self._span, len(layout.widths)))
-        target.calculate_dimension = lambda: f"A1:{last}{max(1, len(layout.lines))}"
-        target.sheet_properties.pageSetUpPr.fitToPage = True
-        target.page_setup.fitToHeight, target.page_setup.orientation = 0, "landscape"
+    def __init__(self, target: Any, layout: _Layout, look: Callable[..., object]) -> None:
+        self._target, self._lines, self._look = target, layout.lines, look
+        self._widths = [*layout.widths.values(), *[_NARROWEST] * 10][:MOST_COLUMNS]
+        edges = enumerate(accumulate(self._widths))
+        self._last, self._across = next(each for each in edges if each[1] >= _PARAGRAPH)
 
     def write(self, frozen: bool, monitor: Monitor) -> None:
-        target, lines = self._target, self._lines
-        target.sheet_view.showGridLines = frozen
-        if frozen:
-            header = next(row for row, (style, _) in enumerate(lines, 1) if style == "header")
-            target.freeze_panes = f"B{header + 1}"
+        target = self._target
+        for column, width in enumerate(self._widths):
+            target.set_column(column, column, width)
+        target.hide_gridlines(0 if frozen else 2)
+        target.set_landscape()
+        target.fit_to_pages(1, 0)
         numeric: set[int] = set()
-        for row, (style, cells) in enumerate(lines, 1):
-            if monitor.stopped:
-                return
+        for row, (style, cells) in enumerate(self._lines):
+            monitor.raise_if_stopped()
             if style == "header":
                 numeric = self._numeric_below(row)
                 depth = max(1 + len(str(c)) // (self._widths[n] - 1) for n, c in enumerate(cells))
-                target.row_dimensions[row].height = min(_TALLEST_ROW, _LINE * depth + 2)
+                target.set_row(row, min(_TALLEST_ROW, _LINE * depth + 2))
+                if frozen:
+                    target.freeze_panes(row + 1, 1)
             elif style not in ("", "cell"):
                 numeric = set()
                 self._make_room(row, style, str(cells[0]))
-            target.append([self._cell(c, style, n in numeric) for n, c in enumerate(cells)])
+            for column, cell in enumerate(cells):
+                self._put(row, column, cell, style, column in numeric)
 
     def _numeric_below(self, row: int) -> set[int]:
-        body = takewhile(lambda line: line[0] == "cell", self._lines[row : row + 50])
+        body = takewhile(lambda line: line[0] == "cell", self._lines[row + 1 : row + 50])
         return {n for _, own in body for n, c in enumerate(own) if isinstance(c, Number | Real)}
 
     def _make_room(self, row: int, style: str, text: str) -> None:
         """A paragraph runs across several columns, and then its row does not grow by itself."""
-        size = _FONTS.get(style, {}).get("size", 11) / 11
+        size = _LOOKS.get(style, {}).get("font_size", 11) / 11
         height = sum(1 + int(1.04 * size * len(each) / self._across) for each in text.split("\n"))
-        self._target.row_dimensions[row].height = min(_TALLEST_ROW, _LINE * size * height + 2)
-        self._target.merged_cells.ranges.add(CellRange(None, 1, row, self._span, row))
+        self._target.set_row(row, min(_TALLEST_ROW, _LINE * size * height + 2))
+        self._target.merge_range(row, 0, row, self._last, "")
 
-    def _cell(self, given: Any, style: str, numeric: bool) -> Any:
-        value = given.value if isinstance(given, Number) else given
-        cell, shown, guarded = WriteOnlyCell(self._target), "General", False
+    def _put(self, row: int, column: int, cell: Any, style: str, numeric: bool) -> None:
+        value = cell.value if isinstance(cell, Number) else cell
         if isinstance(value, Real) and math.isfinite(value):
-            # As a string, since openpyxl would round a number to 16 digits.
-            cell.value, cell.data_type = repr(float(value) + 0.0).removesuffix(".0"), "n"
-            shown = number_format(given)
-        elif text := _text(given):
-            cell.value, cell.data_type, guarded = text, "s", looks_like_formula(text)
-        if (key := (style, shown, guarded, numeric)) not in self._styles:
-            _dress(cell, *key)
-            self._styles[key] = cell._style
-        cell._style = copy(self._styles[key])
-        return cell
+            look = self._look(style, number_format(cell), False, True)
+            self._target.write_number(row, column, _Exact(value), look)
+            return
+        text = _text(cell)
+        look = self._look(style, "General", looks_like_formula(text), numeric)
+        write = self._target.write_string if text else self._target.write_blank
+        write(row, column, text, look)
+
+
+class _Exact(float):
+    """XlsxWriter would round a plain number to 16 digits, and some need 17."""
+
+    def __format__(self, _: str) -> str:
+        return repr(self + 0.0).removesuffix(".0")
 
 
 def _text(given: object) -> str:
@@ -208,17 +210,7 @@ def _text(given: object) -> str:
 
 def as_saved(text: str) -> str:
     """Without what a cell cannot hold."""
-    text = _ESCAPE.sub("_x005F_", printable(text))
+    text = printable(text)
+    if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for markup
+        text += " "
     return text if _within(text, _LONGEST_TEXT) == text else _within(text, _LONGEST_TEXT - 1) + "…"
-
-
-def _dress(cell: Any, style: str, shown: str, guarded: bool, numeric: bool) -> None:
-    cell.number_format = shown
-    cell.quotePrefix = guarded  # so that it stays text when it is edited
-    cell.font = Font(**{"name": "Calibri", "size": 11} | _FONTS.get(style, {}))
-    side, level = "right" if numeric else "left", "bottom" if style == "header" else "top"
-    cell.alignment = Alignment(side, level, wrap_text=True, indent=int(style in ("header", "cell")))
-    if style == "header":
-        cell.fill = PatternFill("solid", fgColor="E8EEF6")
-    if style in ("header", "cell"):
-        cell.border = Border(bottom=Side("thin", color="D9DDE3"))

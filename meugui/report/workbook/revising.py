@@ -9,7 +9,6 @@ from typing import Any
 
 from engine import Diagram, FormatError, ModelError, Monitor, Parameter, Series, expressions
 from engine.files import PathLike
-from engine.formats.markup import printable
 from engine.model import edits, parameter_edits
 from engine.model.calculated import as_typed, calculate, closest, formula_of, unknown_name
 from engine.model.formulas import recalculate
@@ -135,8 +134,7 @@ def _number_or_formula(entry: Entry, old: float | None) -> float | str | None:
 
 def _text(entry: Entry, old: str) -> str:
     """The old text itself, if this is how a workbook holds it."""
-    forms = (each.split() for each in (printable(old), as_saved(old)))
-    return old if entry.text().split() in forms else entry.text()
+    return old if entry.text().split() == as_saved(old).split() else entry.text()
 
 
 def _same(first: float, second: float) -> bool:

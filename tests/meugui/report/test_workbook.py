@@ -26,7 +26,7 @@ MODEL = engine.recalculate(
         engine.utility("Gain", None, ["Go"], formula='(Go = "yes") * (twice + lookup(life, 1))'),
         parameters=(
             Parameter("price", 0.1 + 0.2, 0.1, "2 * price", note="=HYPERLINK(1) _x0041_\n\x01two"),
-            Parameter("share", 1 / 3),
+            Parameter("share", 1 / 3, group="<r><oops</r>"),
             Parameter("twice", formula="2 * price"),
         ),
         series=(Series("life", (1, 2, 7 / 3), (0.25, 1 / 7, 3), "A note"),),
