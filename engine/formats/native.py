@@ -30,6 +30,7 @@ from engine.model.diagram import Diagram, TextNote
 from engine.model.formulas import recalculate
 from engine.model.node import Kind, Node
 from engine.model.parameters import Correlation, Parameter, Series
+from engine.model.scenarios import Scenario
 from engine.model.shapes import check_table_size
 from engine.model.submodels import Submodel
 from engine.model.time import Time
@@ -44,6 +45,7 @@ _LISTS: dict[str, tuple[type[Record], type]] = {
     "criteria": (records.Criterion, Criterion),
     "chosen_inputs": (records.ChosenInput, ChosenInput),
     "submodels": (records.Submodel, Submodel),
+    "scenarios": (records.Scenario, Scenario),
     "text_notes": (records.TextNote, TextNote),
 }
 _DEFINITIONS: dict[type, type[Record]] = {

@@ -73,6 +73,11 @@ class ChosenInput(Record):
     high: float | None = None
 
 
+class Scenario(Record):
+    name: str
+    values: dict[str, float | str] = {}
+
+
 class TextNote(Record):
     text: str
     position: tuple[float, float]
@@ -155,6 +160,7 @@ class File(Record):
     criteria: tuple[Criterion, ...] = ()
     chosen_inputs: tuple[ChosenInput, ...] = ()
     submodels: tuple[Submodel, ...] = ()
+    scenarios: tuple[Scenario, ...] = ()
     text_notes: tuple[TextNote, ...] = ()
     nodes: tuple[msgspec.Raw, ...] = ()
 

@@ -32,6 +32,7 @@ _DIAGRAM_REST = _all_but(
     "text_notes",
     "chosen_inputs",
     "submodels",
+    "scenarios",
 )
 _NODE_REST = _all_but(
     Node, "definition", "weight", "state_values", "title", "note", "position", "submodel"

@@ -15,7 +15,7 @@ from engine.model.parameters import Parameter
 
 # Only a short cut: a field that is missing here costs a lowering, and is never overlooked.
 _LOOKS = {"title", "note", "position", "units", "text_notes", "chosen_inputs"}
-_LOOKS |= {"submodel", "submodels"}
+_LOOKS |= {"submodel", "submodels", "scenarios"}
 
 
 def same_problem(first: Diagram, second: Diagram) -> bool:

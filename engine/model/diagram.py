@@ -18,6 +18,7 @@ from engine.model.criteria import Criterion
 from engine.model.definitions import Compared, NoisyMax
 from engine.model.node import Kind, Node
 from engine.model.parameters import Correlation, Parameter, Series
+from engine.model.scenarios import Scenario, check_names
 from engine.model.shapes import fitted, table_shape
 from engine.model.structure import Recall as Recall
 from engine.model.structure import Structure
@@ -63,6 +64,7 @@ class Diagram(Structure, Compared):
     correlations: tuple[Correlation, ...] = ()  # between uncertain parameters
     chosen_inputs: tuple[ChosenInput, ...] = ()  # for sensitivity analysis; none for the default
     submodels: tuple[Submodel, ...] = ()  # one that a node or a note only names is added
+    scenarios: tuple[Scenario, ...] = ()  # other values for the parameters, by name
     assumptions: Assumptions = field(init=False, repr=False, compare=False)
     # Whether the tables are known to agree with their formulas; ``recalculate`` sets it.
     is_calculated: bool = field(init=False, repr=False, compare=False)
@@ -280,6 +282,7 @@ class Diagram(Structure, Compared):
             raise ModelError(f"Utilities combine by “sum” or “product”, not “{self.combination}”.")
         if len({each.name for each in self.criteria}) < len(self.criteria):
             raise ModelError("Two criteria have the same name.")
+        check_names(self.scenarios)
         for each in self.correlations:
             self.parameter(each.first), self.parameter(each.second)
         if self.criteria and self.combination == "product":

@@ -10,7 +10,7 @@ from engine import expressions
 from engine.errors import ModelError
 from engine.expressions import Reference
 from engine.expressions.periods import past
-from engine.model import edits, formulas, parameters
+from engine.model import edits, formulas, parameters, scenarios
 from engine.model.calculated import Calculated, as_typed
 from engine.model.chosen_inputs import with_parameter_renamed
 from engine.model.diagram import Diagram
@@ -146,6 +146,7 @@ def _rewritten(diagram: Diagram, name: str, change: formulas.Change, **settings:
         parameters=tuple(formulas.rewrite_parameter(each, change) for each in given),
         risk_tolerance=formulas.rewrite_number(diagram.risk_tolerance, change),
         time=formulas.rewrite_time(diagram.time, change),
+        scenarios=scenarios.rewritten(diagram.scenarios, change),
         criteria=tuple(
             each.with_numbers(lambda number: formulas.rewrite_number(number, change))
             for each in diagram.criteria

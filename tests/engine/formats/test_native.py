@@ -140,6 +140,7 @@ def test_every_field_of_the_model_is_saved():
         engine.edits.update(with_every_field(), "Price", submodel="Shop"),
         submodels=(engine.Submodel("Shop", "Town", (1, 2), collapsed=False, note="Open"),),
         text_notes=(TextNote("Sale", (3, 4), "Shop"),),
+        scenarios=(engine.Scenario("Dear", {"y": 2.5, "z": "2 * y"}),),
     )
     saved = json.loads(native.dumps(diagram))
     product = json.loads(native.dumps(Diagram(combination="product")))
@@ -158,6 +159,7 @@ def test_every_field_of_the_model_is_saved():
         (ChosenInput, [*saved["chosen_inputs"], {"among": "follow from the diagram"}]),
         (Time, [saved["time"]]),
         (engine.Submodel, saved["submodels"]),
+        (engine.Scenario, saved["scenarios"]),
         (TextNote, saved["text_notes"]),
     ):
         fields = {field.name for field in dataclasses.fields(model) if field.init}
