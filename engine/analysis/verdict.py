@@ -7,6 +7,7 @@ from typing import Literal
 from engine.analysis.cases import is_state
 from engine.analysis.copies import policy_label
 from engine.analysis.criteria import unpriced_note
+from engine.analysis.gap import has_useful_bound
 from engine.lift.solution import Approximation, Solution
 from engine.model.diagram import Diagram
 from engine.model.node import Kind
@@ -43,8 +44,8 @@ def guarantee(diagram: Diagram, solution: Solution) -> Verdict:
     local = "No one policy can be improved alone"
     if _holds_a_policy(diagram):
         local = "No change to one row of a policy does better"
-    if solution.upper_bound is not None and solution.gap is not None and solution.gap < math.inf:
-        gap = spoken(rounded_up(solution.gap, 3), total.units, 3)
+    if solution.upper_bound is not None and has_useful_bound(diagram, solution):
+        gap = spoken(rounded_up(solution.gap or 0, 3), total.units, 3)
         about = "about " if solution.standard_error else ""
         bound = total.text(rounded_up(solution.upper_bound, 7), 7)
         beats, side = ("costs less", "above") if total.minimised else ("is worth more", "below")
@@ -53,9 +54,10 @@ def guarantee(diagram: Diagram, solution: Solution) -> Verdict:
             detail += f" {local}."
         return Verdict("bounded", f"Best found: at most {about}{gap} {side} the optimum", detail)
     if solution.guarantee == "local":
-        detail = f"{local}{held}, but changing several might help."
+        detail = f"{local}{held}, but changing several might help. No useful bound was proved."
         return Verdict("open", "Locally optimal", detail)
-    return Verdict("open", "Best found: no guarantee", f"A better strategy may exist{held}.")
+    detail = f"No useful bound was proved, and a better strategy may exist{held}."
+    return Verdict("open", "Best found: no guarantee", detail)
 
 
 def _on_a_grid(diagram: Diagram, solution: Solution, grid: Approximation, free: bool) -> Verdict:
