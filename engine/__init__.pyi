@@ -1,4 +1,6 @@
 from . import layout as layout
+from .analysis.comparison import compare as compare
+from .analysis.comparison import compare_scenarios as compare_scenarios
 from .analysis.frontier import Frontier as Frontier
 from .analysis.frontier import frontier as frontier
 from .analysis.imperfect_information import imperfect_information as imperfect_information
@@ -24,6 +26,7 @@ from .analysis.saved_inputs import choose_inputs as choose_inputs
 from .analysis.sensitivity import tornado as tornado
 from .analysis.shares import utility_shares as utility_shares
 from .analysis.strategy_tree import StrategyTree as StrategyTree
+from .analysis.team import team_baselines as team_baselines
 from .analysis.two_way import two_way as two_way
 from .analysis.what_if import WhatIf as WhatIf
 from .analysis.what_if import impose as impose
@@ -49,6 +52,7 @@ from .means import quantity_means as quantity_means
 from .model import arc_edits as arc_edits
 from .model import edits as edits
 from .model import parameter_edits as parameter_edits
+from .model import scenario_edits as scenario_edits
 from .model import state_edits as state_edits
 from .model import submodel_edits as submodel_edits
 from .model.builders import chance as chance
@@ -70,6 +74,7 @@ from .model.parameters import Series as Series
 from .model.policy import Policy as Policy
 from .model.problem import Problem as Problem
 from .model.problem import Unsolvable as Unsolvable
+from .model.scenarios import Scenario as Scenario
 from .model.submodels import Submodel as Submodel
 from .model.time import Time as Time
 from .model.total import total_of as total_of

@@ -1,7 +1,6 @@
 """The branches of a continuous model's strategy tree, as sets of simulated paths."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -35,20 +34,30 @@ class SampledBranches:
         assert parent.next_node is not None
         node, cases = self.diagram[parent.next_node], self._cases[parent.path]
         for index, (state, part) in enumerate(self._parts(node, parent.path)):
-            probability = float(self._sample.weights[cases & part].sum())
-            if probability > _NEGLIGIBLE * parent.probability:
+            if (chance := self._share(part, cases)) > _NEGLIGIBLE:
                 path = (*parent.path, (node.name, index))
                 own = self._cases[path] = cases & part
                 whole = np.array_equal(own, cases)
-                yield replace(
-                    parent,
-                    path=path,
-                    states=(*parent.states, state),
-                    chance=1.0 if whole else probability / parent.probability,
-                    probability=parent.probability if whole else probability,
-                    given=parent.given if whole else self._sample.valued(self._solution, own),
-                    next_node=self._next(path),
-                )
+                given = parent.given if whole else self._sample.valued(self._solution, own)
+                yield parent.child(index, state, 1.0 if whole else chance, given, self._next(path))
+
+    def taking(
+        self, parent: Branch, option: int, origin: object, solver: VariantSolver
+    ) -> tuple[Branch, float]:
+        """A branch below another tree's decision, and the chance that its option can be taken.
+
+        Both trees meet the same luck, so the same paths lead to the decision.
+        """
+        assert parent.next_node is not None and isinstance(origin, SampledBranches)
+        node = self.diagram[parent.next_node]
+        path = (*parent.path, (node.name, option))
+        cases = self._cases[path] = origin._cases[parent.path]
+        given = self._sample.valued(self._solution, cases)
+        branch = parent.child(option, node.states[option], 1.0, given, self._next(path))
+        return branch, self._share(self._sample.outcomes[node.name] == option, cases)
+
+    def _share(self, part: Bools, cases: Bools) -> float:
+        return float(self._sample.weights[cases & part].sum() / self._sample.weights[cases].sum())
 
     def _next(self, path: Path) -> str | None:
         cases, taken = self._cases[path], dict(path)
@@ -64,6 +73,8 @@ class SampledBranches:
             alone = len(left) == 1 and left[0] not in taken and self.diagram[decision].states
             few = alone and len(self._cuts(left[0], decision, cases)) < _MOST_RANGES
             return left[0] if few else decision
+        if not np.ptp(self._sample.totals[cases]):
+            return None
         behind = self.diagram.ancestors(*(n.name for n in self.diagram.of_kind(Kind.UTILITY)))
         settling = (n for n in self.diagram.order if n in behind and self.diagram[n].states)
         return next((name for name in settling if self._varies(name, cases)), None)

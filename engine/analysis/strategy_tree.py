@@ -1,29 +1,35 @@
-"""A strategy as a tree of what is seen and what is then done, grown a branch at a time."""
+"""A strategy as a tree of what is seen and what is then done, grown a branch at a time.
+
+Below an option that the strategy rejects hangs the tree of a variant of the diagram, in which that
+option and those before it on the path are fixed. One solve of the variant serves every branch that
+has those options.
+"""
 
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from engine.analysis.branch import Branch, Path
+from engine.analysis.branch import Branch, Grown, Path
+from engine.analysis.exact_tree import ExactBranches
+from engine.analysis.recall import forgets_nothing
 from engine.analysis.sampled_tree import SampledBranches
-from engine.analysis.strategies import following
-from engine.analysis.variants import OnProgress, VariantSolver
-from engine.arrays import Array, varying
-from engine.errors import Cancelled
+from engine.analysis.variants import OnProgress, VariantSolver, is_sound
+from engine.errors import Cancelled, EngineError
 from engine.lift.solution import Solution
 from engine.model.diagram import Diagram
 from engine.model.edits import set_findings
-from engine.model.node import Kind
 from engine.options import Options
 from engine.pipeline import unrolled_solution
 from engine.solvers.monitor import Monitor
 
+Branches = ExactBranches | SampledBranches
+_ALWAYS = 1 - 1e-9
 
-class _Next(NamedTuple):
-    node: str | None
-    option: int | None = None  # that the strategy takes, if the node is a choice
+
+class _Variant(NamedTuple):
+    branches: Branches
+    sound: bool
 
 
 class StrategyTree:
@@ -33,16 +39,21 @@ class StrategyTree:
     """
 
     def __init__(self, diagram: Diagram, solution: Solution, **options: Any) -> None:
-        self._branches: SampledBranches | _ExactBranches
-        if solution.approximation:
-            self._branches = SampledBranches(diagram, solution, Options(**options).seed)
-        elif diagram.repeats:
+        self.diagram, self.solution, self._options = diagram, solution, options
+        # Whether the decisions after a rejected option are chosen afresh, or keep their rules.
+        # To choose them for one branch alone, they must be able to tell that they are on it.
+        self.rolls_back = solution.plan is not None or (
+            forgets_nothing(diagram)
+            and is_sound(solution)
+            and not any(node.same_policy and node.is_free for node in diagram)
+        )
+        if diagram.repeats and not solution.approximation:
             unrolled, solution = unrolled_solution(diagram, solution)
-            self._branches = _ExactBranches(unrolled.diagram, solution)
-        else:
-            self._branches = _ExactBranches(diagram, solution)
-        self._solution, self._options = solution, options
-        self.root = self._branches.root
+            diagram = unrolled.diagram
+        own = self._branches_of(diagram, solution)
+        self.root = own.root
+        self._sources: dict[Path, Branches] = {(): own}  # of each branch's children
+        self._variants: dict[frozenset[tuple[str, str]], _Variant] = {}
 
     def grow(
         self,
@@ -53,9 +64,7 @@ class StrategyTree:
         on_progress: OnProgress | None = None,
     ) -> dict[Path, list[Branch]]:
         """The children of a branch, then theirs and so on until there are ``size``, by path."""
-        solver = VariantSolver(
-            self._branches.diagram, self._solution, size + 3, monitor, on_progress, self._options
-        )
+        solver = self._solver(size + 3, monitor, on_progress)
         grown: dict[Path, list[Branch]] = {}
         waiting, count = deque([branch or self.root]), 0
         while waiting and count < size and not (grown and solver.halted):
@@ -63,7 +72,7 @@ class StrategyTree:
             if parent.next_node is None:
                 continue
             try:
-                children = list(self._branches.children(parent, solver))
+                children = self._children(parent, solver)
             except Cancelled:
                 if grown or solver.monitor.stopped:
                     break
@@ -71,119 +80,106 @@ class StrategyTree:
             grown[parent.path] = children
             waiting.extend(children)
             count += len(children)
-            solver.advance(len(children))
         return grown
 
+    def with_rejected(
+        self,
+        grown: Grown,
+        size: int = 0,
+        branch: Branch | None = None,
+        *,
+        time_limit: float | None = None,
+        monitor: Monitor | None = None,
+        on_progress: OnProgress | None = None,
+    ) -> dict[Path, list[Branch]]:
+        """What was grown from a branch, with the other options beside each that is taken.
 
-class _ExactBranches:
-    """Of a discrete model without periods. Each is valued by entering its path as evidence."""
+        More is then opened, nearest first, while there are fewer than ``size`` branches in all.
+        """
+        whole = {path: list(children) for path, children in grown.items()}
+        count = sum(map(len, whole.values()))
+        limit = {} if time_limit is None else {"time_limit": time_limit}
+        solver = self._solver(max(size - count, count // 2) + 1, monitor, on_progress, **limit)
+        waiting, unopened = deque([branch or self.root]), deque[Branch]()
+        while waiting or (unopened and count < size and not solver.halted):
+            parent = (waiting or unopened).popleft()
+            if parent.next_node is None:
+                continue
+            if parent.path not in whole:
+                try:
+                    whole[parent.path] = self._children(parent, solver)
+                except Cancelled:
+                    break
+                count += len(whole[parent.path])
+            children = whole[parent.path]
+            count += len(others := list(self._others(parent, children, solver)))
+            children[:] = sorted(children + others, key=lambda child: child.path[-1][1])
+            waiting += (child for child in children if child.path in whole)
+            unopened += (child for child in children if child.path not in whole)
+        return whole
 
-    def __init__(self, diagram: Diagram, solution: Solution) -> None:
-        self._lowered = following(diagram, solution)
-        self.diagram, self._drawn = self._lowered.plain, diagram
-        self._solution = solution
-        # An imposed policy, which may be random, branches like a chance node.
-        self._policies = {
-            name: policy
-            for name, policy in ({} if solution.plan else solution.policies).items()
-            if diagram[name].table is None or diagram[name].finding is not None
-        }
-        self._certain = {
-            node.name: 0 if node.finding is None else node.state_index(node.finding)
-            for node in self.diagram
-            if node.name not in solution.policies
-            and (node.finding is not None or len(node.states) == 1)
-        }
-        self.root = self._branch((), 1.0, 1.0, solution)
-
-    def children(self, parent: Branch, solver: VariantSolver) -> Iterator[Branch]:
-        assert parent.next_node is not None
-        node = self.diagram[parent.next_node]
-        if (option := self._next(parent.path, parent.given).option) is not None:
-            path = (*parent.path, (node.name, option))
-            yield self._branch(path, 1.0, parent.probability, parent.given)
-            return
-        beliefs = parent.given.marginals
-        if node.name not in beliefs:  # a calculation, before anything has been seen
-            beliefs = solver.evaluate(self.diagram, {}).marginals
-        for state, chance in enumerate(beliefs[node.name].tolist()):
-            if chance > 0:
-                solver.monitor.raise_if_stopped()
-                path = (*parent.path, (node.name, state))
-                # The decisions on the path follow from what was seen before them.
-                findings = {
-                    name: self.diagram[name].states[index]
-                    for name, index in path
-                    if name not in self._policies
-                }
-                given = solver.evaluate(set_findings(self.diagram, findings), {})
-                yield self._branch(path, chance, parent.probability * chance, given)
-
-    def _branch(self, path: Path, chance: float, probability: float, given: Solution) -> Branch:
-        states = tuple(self.diagram[name].states[state] for name, state in path)
-        return Branch(
-            path, states, chance, probability, given, self._next(path, given).node, self._drawn
+    def _solver(
+        self, steps: int, monitor: Monitor | None, on_progress: OnProgress | None, **limits: Any
+    ) -> VariantSolver:
+        root, options = self.root, self._options | limits
+        return VariantSolver(
+            root.diagram, root.given, steps, monitor, on_progress, options, rough=True
         )
 
-    def _next(self, path: Path, given: Solution) -> _Next:
-        step, taken = self._solution.plan, dict(path)
-        while step is not None and step.node in taken:
-            step = step.branches.get(taken[step.node])
-        if step is not None:
-            return _Next(step.node, min(step.branches) if step.is_choice else None)
-        left = self._outcomes_left(self._certain | taken, given)
-        for name, policy in self._policies.items():
-            never = [len(self._drawn[name].states)]  # the outcome n/a
-            if name in taken or left.get(name) == never:
+    def _branches_of(self, diagram: Diagram, solution: Solution) -> Branches:
+        if self.solution.approximation:
+            return SampledBranches(diagram, solution, Options(**self._options).seed)
+        return ExactBranches(diagram, solution)
+
+    def _children(self, parent: Branch, solver: VariantSolver) -> list[Branch]:
+        source = self._sources[parent.path]
+        children = list(source.children(parent, solver))
+        self._sources |= {child.path: source for child in children}
+        solver.advance(len(children))
+        return children
+
+    def _others(
+        self, parent: Branch, children: Sequence[Branch], solver: VariantSolver
+    ) -> Iterator[Branch]:
+        """The options that could be taken in place of a decision's one branch."""
+        if len(children) != 1 or not (node := children[0].node).is_free:
+            return
+        for index, option in enumerate(node.states):
+            if option == children[0].states[-1]:
                 continue
-            sights = self._lowered.sights.get(name, {})
-            seen = [sights.get(each, each) for each in policy.parents]
-            needed, option = self._look_up(policy.used_choices, seen, left)
-            if needed is not None:
-                return _Next(needed)
-            if [option] != never:
-                return _Next(name, int(option))
-            left[name] = never
-        for node in self.diagram.of_kind(Kind.UTILITY):
-            needed, _ = self._look_up(node.cells, node.parents, left)
-            if needed in self._drawn:
-                return _Next(needed)
-        return _Next(None)
+            try:
+                branch = self._taking(parent, index, solver)
+            except EngineError as error:
+                blank = parent.child(index, option, 1.0, parent.given, None)
+                branch = replace(blank, unvalued=str(error) or solver.halted)
+            solver.advance()
+            if branch is not None:
+                yield replace(branch, rejected=True, followed=False)
 
-    def _outcomes_left(self, known: Mapping[str, int], given: Solution) -> dict[str, list[int]]:
-        """A node that cannot happen on a branch, or cannot fail to, is not split for that."""
-        exact = given.marginals_exact and self._drawn.has_conditions
-        beliefs = {n: belief for n, belief in given.marginals.items() if exact and n in self._drawn}
-        left = {name: np.flatnonzero(belief).tolist() for name, belief in beliefs.items()}
-        return left | {name: [state] for name, state in known.items()}
+    def _taking(self, parent: Branch, option: int, solver: VariantSolver) -> Branch | None:
+        """None if the option is never available there."""
+        assert parent.next_node is not None
+        solver.raise_if_halted()
+        steps = parent.steps | {parent.next_node: parent.diagram[parent.next_node].states[option]}
+        source, sound = self._variant(steps, solver)
+        branch, available = source.taking(parent, option, self._sources[parent.path], solver)
+        self._sources[branch.path] = source
+        if available < _ALWAYS:
+            branch = replace(branch, next_node=None, partly_available=True)
+        return replace(branch, sound=sound) if available > 0 else None
 
-    def _look_up(
-        self, table: Array, axes: Sequence[str], left: Mapping[str, list[int]]
-    ) -> tuple[str | None, Any]:
-        """The first node on which a table still depends or, if there is none, its entry."""
-        sources: list[str | None] = []
-        for axis, name in enumerate(axes):
-            source, rows = self._rows(name, left)
-            table = table if rows is None else table.take(rows, axis)
-            sources.append(source)
-        used, _ = varying(table)
-        return (sources[used[0]], None) if used else (None, table.flat[0])
-
-    def _rows(
-        self, name: str, left: Mapping[str, list[int]]
-    ) -> tuple[str | None, list[int] | None]:
-        """The node to split on next to settle an axis, and its rows that are left; None for all."""
-        if (mask := self._lowered.masks.get(name)) is None:
-            return name, left.get(name)
-        needed, is_seen = self._look_up(mask.seen.values, mask.seen.scope, left)
-        unseen = len(self.diagram[mask.source].states)
-        if needed is not None:
-            return needed, None
-        return mask.source, left.get(mask.source, list(range(unseen))) if is_seen else [unseen]
-
-
-def walk(grown: Mapping[Path, list[Branch]], path: Path = ()) -> Iterator[Branch]:
-    """The branches that ``grow`` returned, each followed by those below it."""
-    for branch in grown.get(path, ()):
-        yield branch
-        yield from walk(grown, branch.path)
+    def _variant(self, steps: dict[str, str], solver: VariantSolver) -> _Variant:
+        diagram, policies = self.root.diagram, self.root.given.policies
+        taken = {name: state for name, state in steps.items() if diagram[name].is_free}
+        fixed = {name: state for name, state in taken.items() if state in diagram[name].states}
+        if (key := frozenset(fixed.items())) not in self._variants:
+            # An amount on the path differs from case to case, so it keeps its rule.
+            held = taken if self.rolls_back else policies
+            keep = {n: policies[n] for n in held if n not in fixed and diagram[n].is_free}
+            variant = set_findings(diagram, fixed)
+            solved = solver.solve(variant, keep=keep)
+            if solved.approximation:
+                solved = replace(solved, policies={**solved.policies, **keep})
+            sound = not self.rolls_back or is_sound(solved)
+            self._variants[key] = _Variant(self._branches_of(variant, solved), sound)
+        return self._variants[key]

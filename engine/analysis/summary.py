@@ -1,7 +1,6 @@
 """A solution in words, as the window, the command line and the report all give it."""
 
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
 
 from engine.analysis.cases import apart, conditions_text, outcome_texts, period_name, periods_text
 from engine.analysis.copies import as_drawn, decisions_of, origin
@@ -10,6 +9,7 @@ from engine.analysis.graph_formats import MOST_LISTED, graph_lines
 from engine.analysis.graph_outline import GraphOutline, own_graph
 from engine.analysis.margins import span_text
 from engine.analysis.plan_formats import plan_lines
+from engine.analysis.recall import forgets_nothing
 from engine.analysis.rounding import noise
 from engine.analysis.rule_sentences import NOTHING_TO_CHOOSE, strategy_sentence
 from engine.analysis.rules import Rule, RuleSet, policy_rules
@@ -98,11 +98,7 @@ def margin_note(diagram: Diagram, solution: Solution) -> str:
     has_margins = any(policy.values is not None and not policy.graph for policy in free)
     if solution.plan or len(free) < 2 or not has_margins:
         return ""
-    remembers = diagram.recall == "perfect" or all(
-        {earlier, *diagram[earlier].parents} <= set(diagram[later].parents)
-        for earlier, later in pairwise(diagram.decisions)
-    )
-    if remembers and (solution.approximation or solution).guarantee == "optimal":
+    if forgets_nothing(diagram) and (solution.approximation or solution).guarantee == "optimal":
         return ""
     return "These margins keep the other policies unchanged; choosing those afresh can narrow them."
 
