@@ -1,11 +1,9 @@
 """The analyses in words: what to do, what it is worth, what is at risk and what to pay."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import replace
 
 from engine.analysis import summary
-from engine.analysis.branch import Branch
 from engine.analysis.criteria import criteria_text
 from engine.analysis.information import Information
 from engine.analysis.price import BreakEven, break_even
@@ -141,15 +139,6 @@ def attitude(diagram: Diagram, solution: Solution) -> str:
         f"At a risk tolerance of {tolerance}, the mean of {mean} is as good as a sure "
         f"{marked(sure, is_sound(solution))}."
     )
-
-
-def tree_note(solution: Solution, branches: Sequence[Branch]) -> str:
-    exact = solution.marginals_exact and all(branch.exact for branch in branches)
-    left_out = "cannot be reached" if exact else "are estimated never to be reached"
-    proved = "" if _is_best(solution) else " The strategy is not proved best."
-    if solution.approximation:
-        return f"What is seen and what is then done, estimated from simulated paths.{proved}"
-    return f"What is seen and what is then done, without the branches that {left_out}.{proved}"
 
 
 def _is_best(solution: Solution) -> bool:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from engine.narration.chart import Chart, Palette
 from engine.narration.sheets import ResultSheet
+from engine.narration.tree.twigs import Twig, Twigs
 
 Style = Literal["title", "section", "heading", "lead", "intro", "plain", "caption", "note"]
 
@@ -42,6 +43,14 @@ class Table:
             "number" if own else "remark" if before else "word"
             for before, own in zip([False, *numeric], numeric, strict=False)
         ]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tree(Table):
+    """A page draws it. A terminal or a workbook takes it as the table that it also is."""
+
+    trunk: Twig
+    twigs: Twigs
 
 
 @dataclass(frozen=True)

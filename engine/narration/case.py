@@ -17,6 +17,7 @@ class Case:
     solution: Solution
     inputs: Sequence[Input] | None = None  # that the user chose to vary
     pair: tuple[str | None, str | None] = (None, None)  # the cost and the effect, if chosen
+    baseline: tuple[Diagram, Solution] | None = None  # an earlier answer to compare with
     results: dict[str, Any] = field(default_factory=dict)  # by the name of the analysis
     omissions: list[str] = field(default_factory=list)  # what was not computed, and why
     unabridged: bool = False  # for a workbook: tables have every row, however long

@@ -84,7 +84,7 @@ class Study(Case):
     @property
     def branches(self) -> Sequence[Branch]:
         """The top of the strategy tree, each followed by those below it."""
-        return self.results.get("strategy_tree") or []
+        return top.followed if (top := self.results.get("strategy_tree")) else []
 
     @property
     def recommendation(self) -> str:
@@ -143,6 +143,7 @@ def analyze(
     draws: int = Request.draws,
     willingness_to_pay: float | None = None,
     evppi: Sequence[Sequence[str]] = (),
+    baseline: tuple[Diagram, Solution] | None = None,
     monitor: Monitor | None = None,
     on_progress: OnProgress | None = None,
     **options: Any,
@@ -151,13 +152,14 @@ def analyze(
 
     ``cost`` and ``effect`` name the criteria of the frontier. The next three are for the
     probabilistic analysis: ``evppi`` lists groups of parameters to value, beside each one alone.
+    ``baseline`` is an earlier version with its solution, to compare the answer with.
     """
     if cost or effect:
         chosen_pair(diagram, cost, effect)  # a wrong name is an error, not an omission
     groups = tuple((each,) if isinstance(each, str) else tuple(each) for each in evppi)
     request = Request(draws, willingness_to_pay, groups)
     request.check(diagram)
-    case = Case(advice.told_apart(diagram), solution, inputs, (cost, effect))
+    case = Case(advice.told_apart(diagram), solution, inputs, (cost, effect), baseline)
     monitor = monitor or Monitor()
     limit = Options(**options).time_limit
     deadline, analyses = Deadline(limit, monitor), registry.offered(diagram)

@@ -26,8 +26,11 @@ class FindingsPanel(AnalysisPanel):
         self._analysis, self._topic = analysis, topic_of(analysis)
         self.views: list[QWidget] = []
 
+    def case(self) -> Case:
+        return Case(self.diagram, self.solution)
+
     def compute(self) -> None:
-        case, topic, options = Case(self.diagram, self.solution), self._topic, self.options
+        case, topic, options = self.case(), self._topic, self.options
         applies = self._analysis.applies
 
         def job(**watching: Any) -> list[Finding]:
@@ -35,9 +38,9 @@ class FindingsPanel(AnalysisPanel):
             found = [] if result is None else list(topic.findings(case, result))
             return [*found, *map(Text, case.omissions)]
 
-        self.run(job, self._show)
+        self.run(job, self.show_findings)
 
-    def _show(self, findings: list[Finding]) -> None:
+    def show_findings(self, findings: list[Finding]) -> None:
         for view in self.views:
             view.setParent(None)
             view.deleteLater()

@@ -19,6 +19,8 @@ _OWN_PANELS = {
     "information": "InformationPanel",
     "sensitivity": "SensitivityPanel",
     "what_if": "WhatIfPanel",
+    "scenarios": "ScenariosPanel",
+    "comparison": "ComparisonPanel",
     "strategy_tree": "StrategyTreePanel",
 }
 

@@ -1,122 +1,154 @@
-"""The Strategy Tree panel. Branches are computed when they are opened."""
+"""The decision tree's panel. Branches are computed when they are opened."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import Any
+from pathlib import Path as FilePath
+from typing import Any, NamedTuple
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QApplication, QMenu
 
-from engine.analysis import summary
-from engine.analysis.branch import Branch, Path
-from engine.analysis.strategy_tree import StrategyTree, walk
-from engine.narration import advice, scenario_sheets
-from meugui import theme
+from engine.analysis.branch import Branch, Grown, Path, walk
+from engine.analysis.strategy_tree import StrategyTree
+from engine.narration.tree import telling
+from engine.narration.tree.twigs import Twig, Twigs, trunk, twigs
 from meugui.analysis.panel import AnalysisPanel
-from meugui.analysis.sheet_view import copy_rows
+from meugui.analysis.tree_pictures import KINDS, save_tree, tree_image
+from meugui.analysis.tree_view import TreeView
 from meugui.document.document import Document
 from meugui.solving.controller import SolveController
-from meugui.widgets.looks import RIGHT
+from meugui.widgets import dialogs
+from meugui.widgets.controls import text_button
+from meugui.worker import Worker
 
-_FIRST_BRANCHES = 24
+_FOLLOWED, _IN_ALL = 24, 40  # branches at first: of the strategy, and with those that it rejects
+_DEEPLY = 60  # more branches, when all below a node are asked for
 
-Grown = dict[Path, list[Branch]]
 
+class _Growth(NamedTuple):
+    """All of one tree that has been computed and put into words."""
 
-class _Tree(QTreeWidget):
-    copy_asked = Signal(object)  # the current Branch
+    tree: StrategyTree
+    trunk: Twig
+    grown: Grown
+    twigs: Twigs
+    note: str = ""
+    has_gaps: bool = False
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.matches(QKeySequence.StandardKey.Copy) and (item := self.currentItem()):
-            self.copy_asked.emit(item.data(0, Qt.ItemDataRole.UserRole))
-        else:
-            super().keyPressEvent(event)
+    def plus(self, more: Grown) -> "_Growth":
+        grown = {**self.grown, **more}
+        branches = list(walk(grown))
+        return self._replace(
+            grown=grown,
+            twigs={**self.twigs, **twigs(more)},
+            note=telling.note(self.tree, branches),
+            has_gaps=any(each.unvalued for each in branches),
+        )
 
 
 class StrategyTreePanel(AnalysisPanel):
     def __init__(self, document: Document, controller: SolveController) -> None:
-        super().__init__(document, controller, "its strategy as a tree")
-        self.tree = _Tree()
-        self.tree.setAccessibleName("The strategy")
-        self.tree.setUniformRowHeights(True)
-        self.tree.setFrameShape(QTreeWidget.Shape.NoFrame)
-        self.tree.setAlternatingRowColors(True)
-        self.tree.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.tree.header().setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
-        self.tree.setHeaderLabels([""] * 5)
-        for column, width in enumerate((380, 90, 90, 150)):
-            self.tree.setColumnWidth(column, width)
-        self.body.addWidget(self.tree)
-        self._strategy: StrategyTree | None = None
-        self._grown: Grown = {}
-        self._items: dict[Path, QTreeWidgetItem] = {}
-        self._wanted: list[Branch] = []
-        self.tree.itemExpanded.connect(self._open)
-        self.tree.copy_asked.connect(self._copy)
+        super().__init__(document, controller, "its decision tree")
+        view = self.view = TreeView()
+        self.body.addWidget(view)
+        self._growth: _Growth | None = None
+        self._wanted: dict[Path, tuple[Branch, int]] = {}  # with how many branches to grow there
+        self._picturer = Worker(self)
+        for text, tip, run in (
+            ("Fit", "Show the whole tree (0)", view.fit),
+            ("Copy Picture", "Copy the tree as it is folded (Ctrl+C)", self.copy_picture),
+            ("Save Picture…", "Save the tree as it is folded, as PNG or SVG", self.save_picture),
+        ):
+            self.add_control(text_button(text, tip, run))
+        view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        view.customContextMenuRequested.connect(self._show_menu)
+        view.wanted.connect(self._open)
+        view.copy_asked.connect(self.copy_picture)
+        self._picturer.finished.connect(self._on_picture)
+        self._picturer.failed.connect(self._refuse_picture)
 
     def compute(self) -> None:
         diagram, solution, options = self.diagram, self.solution, self.options
 
-        def job(**watching: Any) -> tuple[StrategyTree, Grown]:
-            strategy = StrategyTree(diagram, solution, **options)
-            return strategy, strategy.grow(size=_FIRST_BRANCHES, **watching)
+        def job(**watching: Any) -> _Growth:
+            tree = StrategyTree(diagram, solution, **options)
+            grown = tree.grow(size=_FOLLOWED, **watching)
+            return _Growth(tree, trunk(tree.root), {}, {}).plus(grown)
 
+        self._wanted = {}
         self.run(job, self._plant)
 
-    def _copy(self, branch: Branch) -> None:
-        copy_rows(scenario_sheets.tree(self.diagram, [branch]), [0])
+    def _plant(self, growth: _Growth) -> None:
+        """The strategy is shown while the options that it rejects are solved."""
+        self.view.plant(growth.trunk, growth.twigs)
+        self._show(growth)
+        if growth.grown and not self.was_stopped:
+            self._wanted[()] = growth.tree.root, _IN_ALL
+            self._grow()
 
-    def _plant(self, result: tuple[StrategyTree, Grown]) -> None:
-        self._strategy, grown = result
-        self._grown, self._wanted = {}, []
-        self.tree.clear()
-        self._items = {(): self.tree.invisibleRootItem()}
-        value = summary.value_name(self.diagram)
-        self.tree.setHeaderLabels(["Branch", "Chance", "Reached", value, ""])
-        for column in (1, 2, 3):
-            self.tree.headerItem().setTextAlignment(column, RIGHT)
-        self._attach(grown)
+    def _open(self, twig: Twig, deeply: bool) -> None:
+        known = sum(1 for _ in walk(self._growth.grown, twig.path)) if self._growth else 0
+        self._wanted[twig.path] = twig.branch, known + _DEEPLY if deeply else 0
+        if not self.busy:
+            self._grow()
 
-    def _open(self, item: QTreeWidgetItem) -> None:
-        branch = item.data(0, Qt.ItemDataRole.UserRole)
-        if branch.path in self._grown or branch.next_node is None or self._strategy is None:
-            return
-        # A new job supersedes the running one, so it takes over that one's branches.
-        self._wanted.append(branch)
-        strategy, wanted = self._strategy, list(self._wanted)
+    def _grow(self) -> None:
+        growth = self._growth
+        assert growth is not None
+        branch, size = self._wanted.pop(next(iter(self._wanted)))
+        self.run(partial(_grown_further, growth, branch, size), self._extend)
 
-        def job(**watching: Any) -> Grown:
-            grown: Grown = {}
-            for each in wanted:
-                grown |= strategy.grow(each, size=3, **watching)
-            return grown
+    def _extend(self, growth: _Growth) -> None:
+        self.view.extend(growth.twigs)
+        self._show(growth)
+        if self.was_stopped:
+            self._wanted = {}
+        elif self._wanted:
+            self._grow()
 
-        self.run(job, self._attach)
+    def _show(self, growth: _Growth) -> None:
+        self._growth = growth
+        self.exports = {"Decision tree": lambda: telling.sheet(growth.tree, [*walk(growth.grown)])}
+        self.present(growth.note, incomplete=growth.has_gaps or self.was_stopped)
 
-    def _attach(self, grown: Grown) -> None:
-        for branch in self._wanted:
-            if branch.path not in grown:
-                self._items[branch.path].setExpanded(False)
-        self._wanted = []
-        grown = {path: children for path, children in grown.items() if path not in self._grown}
-        self._grown |= grown
-        for path, children in grown.items():
-            rows = scenario_sheets.tree(self.diagram, children).rows
-            for branch, (_, *cells) in zip(children, rows, strict=True):
-                self._add(self._items[path], branch, [str(cell) for cell in cells])
-            self._items[path].setExpanded(True)
-        needed = min(self.tree.sizeHintForColumn(0) + 20, 3 * self.width() // 5)
-        self.tree.setColumnWidth(0, max(self.tree.columnWidth(0), needed))
-        branches = list(walk(self._grown))
-        self.exports = {"Strategy tree": partial(scenario_sheets.tree, self.diagram, branches)}
-        note = advice.tree_note(self.solution, branches)
-        self.present(note, incomplete=self.was_stopped and not branches)
+    def _show_menu(self, point: QPoint) -> None:
+        view, menu = self.view, QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        goes_on = view.place.twig.branch.next_node is not None
+        entries: list[tuple[str, Callable[[], object], bool]] = [
+            (f"{'Fold' if view.place.children else 'Open'}\tEnter", view.toggle, goes_on),
+            ("Open Further\t*", partial(view.open, True), goes_on),
+            ("Fold Rejected Options", view.fold_rejected, True),
+            ("Fold to Fit", view.fold_to_fit, True),
+            ("Copy Picture", self.copy_picture, True),
+            ("Save Picture…", self.save_picture, True),
+        ]
+        for text, run, enabled in entries:
+            menu.addAction(text, run).setEnabled(enabled)
+        menu.popup(view.mapToGlobal(point))
 
-    def _add(self, parent: QTreeWidgetItem, branch: Branch, texts: list[str]) -> None:
-        item = self._items[branch.path] = QTreeWidgetItem(parent, texts)
-        item.setData(0, Qt.ItemDataRole.UserRole, branch)
-        item.setIcon(0, theme.icon(branch.node.kind))
-        for column in (1, 2, 3):
-            item.setTextAlignment(column, RIGHT)
-        if branch.next_node is not None:
-            item.setChildIndicatorPolicy(QTreeWidgetItem.ChildIndicatorPolicy.ShowIndicator)
+    def copy_picture(self) -> None:
+        if (layout := self.view.plan) is not None:
+            self._picturer.start(lambda _: tree_image(layout))
+
+    def save_picture(self) -> None:
+        suggestion, layout = dialogs.last_folder() / "Decision tree.png", self.view.plan
+        if layout and (path := dialogs.choose_to_write(self, "Save Picture", suggestion, KINDS)):
+            self._picturer.start(lambda _: save_tree(layout, path))
+
+    def _on_picture(self, result: QImage | FilePath) -> None:
+        if isinstance(result, QImage):
+            QApplication.clipboard().setImage(result)
+        done = "Copied the tree" if isinstance(result, QImage) else f"Wrote {result.name}"
+        self.controller.status.emit(done)
+
+    def _refuse_picture(self, error: Exception) -> None:
+        dialogs.complain(self, "The picture could not be saved.", str(error))
+
+
+def _grown_further(growth: _Growth, branch: Branch, size: int, **watching: Any) -> _Growth:
+    below = {
+        path: fan for path, fan in growth.grown.items() if path[: len(branch.path)] == branch.path
+    }
+    return growth.plus(growth.tree.with_rejected(below, size, branch, **watching))

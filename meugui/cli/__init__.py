@@ -92,6 +92,7 @@ def _command_parser(command: str) -> argparse.ArgumentParser:
         )
     else:
         parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument("--scenario", metavar="NAME", help="use that scenario’s parameter values")
     parser.add_argument("--recall", choices=("perfect", "limited"), help="instead of the file's")
     parser.add_argument(
         "--order",
@@ -124,6 +125,9 @@ def _command_parser(command: str) -> argparse.ArgumentParser:
             )
         _add_solver_options(parser)
     if command in ("analyze", "report"):
+        parser.add_argument(
+            "--against", type=Path, metavar="OLD", help="compare the answer with that model’s"
+        )
         _add_draw_options(parser)
     return parser
 

@@ -32,7 +32,10 @@ def studied(arguments: argparse.Namespace) -> Study:
     """The solve has the time limit, and the analyses together have it again."""
     diagram, options = open_diagram(arguments), solver_options(arguments)
     asked = _draw_options(arguments, diagram)
+    old = None if arguments.against is None else engine.load(arguments.against)
     with watched(diagram) as monitor:
+        if old is not None:
+            asked["baseline"] = old, engine.solve(old, monitor=monitor, **options)
         solution = engine.solve(diagram, monitor=monitor, **options)
         show = _show_progress if sys.stderr.isatty() else None
         study = engine.analyze(

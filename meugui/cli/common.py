@@ -10,6 +10,7 @@ from dataclasses import fields, replace
 from typing import Any
 
 from engine import Cancelled, Diagram, ModelError, Monitor, Node, Options, Progress, edits, formats
+from engine.model.scenario_edits import apply_scenario
 from engine.model.structure_edits import order_decisions
 from engine.model.total import total_of
 from engine.wording import amount, spoken
@@ -18,7 +19,7 @@ _QUIET_START = 0.5  # seconds before progress is worth showing
 
 
 def open_diagram(arguments: argparse.Namespace) -> Diagram:
-    """The file, with ``--recall``, ``--inputs``, ``--order`` and ``--evidence`` applied.
+    """The file, with the options that change it applied, such as ``--evidence``.
 
     Its notices wait in ``arguments.notices``, so that a failure is the only message.
     """
@@ -35,6 +36,9 @@ def open_diagram(arguments: argparse.Namespace) -> Diagram:
         diagram, changes = revision.diagram, " ".join(revision.changes) or "Nothing differs."
         said = f"Inputs from “{arguments.inputs.name}”. {changes}"
         arguments.notices = [*arguments.notices, said, *revision.notices]
+    if arguments.scenario is not None:
+        diagram = apply_scenario(diagram, arguments.scenario)
+        arguments.notices = [*arguments.notices, f"The base case is “{arguments.scenario}”."]
     if arguments.order:
         words = next(csv.reader(arguments.order.splitlines(), skipinitialspace=True))
         diagram = replace(diagram, free_order=False)  # or the order asked for would be ignored

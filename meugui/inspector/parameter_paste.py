@@ -24,7 +24,7 @@ def pasted_parameters(diagram: Diagram, text: str, mark: str | None = None) -> D
     columns: dict[str, list[Any]] = _columns(paste.split(text, ragged=True))
     numeric = [field for field in NUMBERS if field in columns]
     known = {*diagram.assumptions, *columns["name"]}
-    meanings = _meanings([text for field in numeric for text in columns[field]], mark, known)
+    meanings = read_cells([text for field in numeric for text in columns[field]], mark, known)
     for field in numeric:
         columns[field] = [meanings.get(text) for text in columns[field]]
     for row in zip(*columns.values(), strict=True):
@@ -55,7 +55,7 @@ def has_distributions(texts: Iterable[str]) -> bool:
     return any(map(draws, texts))
 
 
-def _meanings(texts: list[str], mark: str | None, known: set[str]) -> dict[str, float | str]:
+def read_cells(texts: list[str], mark: str | None, known: set[str]) -> dict[str, float | str]:
     """The number or formula that each text stands for. The numbers share one decimal mark."""
     plain = [text for text in texts if numbers.readings(text)]
     values = numbers.pasted(plain, mark, probabilities=False).tolist() if plain else []

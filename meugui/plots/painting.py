@@ -47,6 +47,9 @@ def paint(painter: QPainter, shape: Shape) -> None:
     painter.setPen(Qt.PenStyle.NoPen)
     match shape:
         case Words(text, box, colour):
+            if (font := QFont(painter.font())).bold() != shape.bold:
+                font.setBold(shape.bold)
+                painter.setFont(font)
             painter.setPen(QColor(colour))
             painter.drawText(QPointF(box.left, shape.baseline), text)
         case Stroke(points, colour, width, dashed):

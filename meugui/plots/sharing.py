@@ -73,7 +73,7 @@ class ShareButton(QToolButton):
         copy_records(records)
 
     def save(self, path: Path) -> None:
-        chart, buffer = self._make(theme.LIGHT), QBuffer()
+        chart = self._make(theme.LIGHT)
         match path.suffix.lower():
             case ".csv":
                 save_csv(path, to_csv(reading.data(chart).records(), system_marks()))
@@ -81,8 +81,7 @@ class ShareButton(QToolButton):
                 words = self.font().family(), reading.title(chart), reading.description(chart)
                 write_atomically(path, svg(self._picture(chart), *words).encode())
             case _:
-                QImageWriter(buffer, b"png").write(self._image(chart))
-                write_atomically(path, bytes(buffer.data().data()))
+                save_png(self._image(chart), path)
 
     def _ask_to_save(self) -> None:
         suggestion = dialogs.last_folder() / "chart.png"
@@ -98,8 +97,16 @@ class ShareButton(QToolButton):
         return laid_out(chart, theme.LIGHT, font, _SIZE[0], height, margin=12)
 
     def _image(self, chart: Chart) -> QImage:
-        result = painting.image(self._picture(chart), self.font(), _SCALE)
-        # So that a document shows it at its natural size.
-        result.setDotsPerMeterX(round(_SCALE * 96 / 0.0254))
-        result.setDotsPerMeterY(result.dotsPerMeterX())
-        return result
+        return at_natural_size(painting.image(self._picture(chart), self.font(), _SCALE))
+
+
+def at_natural_size(image: QImage) -> QImage:
+    """So that a document shows it as large as the window did."""
+    image.setDotsPerMeterX(round(image.devicePixelRatio() * 96 / 0.0254))
+    image.setDotsPerMeterY(image.dotsPerMeterX())
+    return image
+
+
+def save_png(image: QImage, path: Path) -> None:
+    QImageWriter(buffer := QBuffer(), b"png").write(image)
+    write_atomically(path, bytes(buffer.data().data()))

@@ -13,6 +13,7 @@ from engine import Diagram, EngineError, Monitor
 from engine.model.total import has_trade_off
 from engine.wording import counted
 from meugui.actions import Command, make_actions
+from meugui.analysis.baseline import Baseline
 from meugui.analysis.choices import Choices
 from meugui.document.document import Document
 from meugui.report import WORKBOOKS
@@ -76,6 +77,7 @@ class ReportCommands(QObject):
         chosen: dict[str, Any] = dict(self._chosen.draws)
         if not has_trade_off(diagram):  # the panel was last shown before an edit
             chosen.pop("willingness_to_pay", None)
+        chosen["baseline"] = Baseline.of(controller).pinned
         chosen["cost"], chosen["effect"] = self._chosen.pair(diagram)
 
         def analyse(monitor: Monitor, on_progress: Callable[[float], None]) -> "Study":

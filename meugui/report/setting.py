@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from engine import Monitor
 from engine.formats.markup import printable
-from engine.narration.blocks import Drawing, Table, Text
+from engine.narration.blocks import Drawing, Table, Text, Tree
 from engine.narration.study import Study
 from meugui.report.blocks import Block, Definition, Facts
 from meugui.report.breaking import amount_text, prose
@@ -13,6 +13,7 @@ from meugui.report.contents import contents
 from meugui.report.figures import Figure, figure, pictures
 from meugui.report.grids import Grid, grids
 from meugui.report.request import Request, title_of
+from meugui.report.tree_figure import tree_figure
 from meugui.report.typeface import PAGE_WIDTH, text_width
 from meugui.theme import LIGHT
 
@@ -111,6 +112,8 @@ def _pieces(block: Block, inset: float) -> Iterator[Piece]:
         # A paragraph can stand alone, and taking it along would leave much of a page empty.
         opens = block.opens and not (block.style == "intro" and len(block.text) > _LINE)
         yield Words(prose(block.text), block.style, opens, inset)
+    elif isinstance(block, Tree):
+        yield tree_figure(block)
     elif isinstance(block, Table):
         yield from grids(block.sheet, PAGE_WIDTH, inset)
     elif isinstance(block, Drawing):

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from engine import EngineError, Kind
 from engine.narration.registry import ANALYSES
+from meugui.analysis.baseline import Baseline
 from meugui.analysis.questions import analysis_panel, import_analysis_panels
 from meugui.document.document import Document
 from meugui.results.answer_card import AnswerCard
@@ -17,6 +18,7 @@ from meugui.results.panel import STRATEGY, ResultsPanel
 from meugui.solving.controller import SolveController
 from meugui.widgets.pages import ListedPages
 from meugui.window.model_place import ModelPlace
+from meugui.window.scenario_page import scenario_page
 
 # Title, module and class. They are imported late, since they load Numba.
 _SOLVER_VIEWS = {
@@ -45,6 +47,7 @@ class Workspace(QStackedWidget):
     def __init__(self, document: Document, controller: SolveController) -> None:
         super().__init__()
         self._document, self._controller = document, controller
+        Baseline.of(controller)  # which must see every answer
         self._analyses = list(ANALYSES)
         self.model = model = ModelPlace(document, controller)
         self.canvas, self.sidebar, self.table = model.canvas, model.sidebar, model.table
@@ -59,8 +62,8 @@ class Workspace(QStackedWidget):
         in_full = partial(ResultsPanel, document, controller, wide=True)
         self.analysis.add("strategy", STRATEGY, in_full)
         for each in self._analyses:
-            make = partial(analysis_panel, each, document, controller)
-            self.analysis.add(each.name, each.question, make)
+            make = partial(scenario_page if each.name == "scenarios" else analysis_panel, each)
+            self.analysis.add(each.name, each.question, partial(make, document, controller))
         for name, (title, _, _) in _SOLVER_VIEWS.items():
             self.solver.add(name, title, partial(self._solver_view, name))
         self.solver.select("convergence")

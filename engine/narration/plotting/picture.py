@@ -44,6 +44,7 @@ class Words(NamedTuple):
     box: Rectangle
     colour: str
     anchor: Anchor  # the part that stays put if a reader's font is wider
+    bold: bool = False
 
     @property
     def baseline(self) -> float:

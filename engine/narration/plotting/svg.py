@@ -36,6 +36,7 @@ def _element(shape: Shape) -> str:
         case Words(text, box, colour, anchor):
             x = {"start": box.left, "middle": (box.left + box.right) / 2, "end": box.right}[anchor]
             place = f'x="{x:.1f}" y="{shape.baseline:.1f}" text-anchor="{anchor}"'
+            place += ' font-weight="600"' * shape.bold
             return f'<text {place} fill="{colour}">{escape(text, quote=False)}</text>'
         case Stroke(points, colour, width, dashed):
             dashes = f' stroke-dasharray="{DASHES[0]},{DASHES[1]}"' * dashed

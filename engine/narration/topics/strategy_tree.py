@@ -1,47 +1,67 @@
-"""The top of the strategy tree."""
+"""The top of the decision tree."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-from engine.analysis.branch import Branch
-from engine.analysis.strategy_tree import StrategyTree, walk
+from engine.analysis.branch import Branch, Grown, walk
+from engine.analysis.strategy_tree import StrategyTree
 from engine.analysis.variants import OnProgress
-from engine.narration import advice, scenario_sheets, sheets
-from engine.narration.blocks import Finding, Table, paragraph
+from engine.deadline import Deadline
+from engine.narration.blocks import Finding, Tree, paragraph
 from engine.narration.case import Case
+from engine.narration.tree import telling
+from engine.narration.tree.twigs import trunk, twigs
+from engine.options import Options
 from engine.solvers.monitor import Monitor
 
-TITLE = "Strategy tree"
+TITLE = "Decision tree"
 
-_BRANCHES = 30
+_FOLLOWED = 30  # branches of the strategy
+_IN_ALL = 40  # up to which more is opened, once the rejected options are there
 
 
-def compute(
-    case: Case, monitor: Monitor, on_progress: OnProgress, **options: Any
-) -> list[Branch] | None:
+class Top(NamedTuple):
+    tree: StrategyTree
+    grown: Grown
+
+    @property
+    def followed(self) -> list[Branch]:
+        return [branch for branch in walk(self.grown) if branch.followed]
+
+
+def compute(case: Case, monitor: Monitor, on_progress: OnProgress, **options: Any) -> Top | None:
     if not (case.solution.policies and case.solution.utilities):
         return None
     tree = StrategyTree(case.diagram, case.solution, **options)
-    return list(walk(tree.grow(size=_BRANCHES, monitor=monitor, on_progress=on_progress))) or None
+    deadline = Deadline(limit := Options(**options).time_limit)
+    grown = tree.grow(size=_FOLLOWED, monitor=monitor, on_progress=on_progress)
+    if not grown:
+        return None
+    seconds = max(deadline.seconds_left, limit / 4)
+    return Top(tree, tree.with_rejected(grown, _IN_ALL, time_limit=seconds, monitor=monitor))
 
 
-def findings(case: Case, branches: Sequence[Branch]) -> Iterator[Finding]:
-    parents = {branch.path[:-1] for branch in branches}
-    unopened = [each.next_node is not None and each.path not in parents for each in branches]
-    sheet = scenario_sheets.tree(case.diagram, branches)
-    rows = [
-        (f"{sheets.indent(len(branch.path) - 1)}{step}{' …' * goes_on}", *cells)
-        for branch, goes_on, (_, step, *cells) in zip(branches, unopened, sheet.rows, strict=True)
+def findings(case: Case, top: Top) -> Iterator[Finding]:
+    branches = list(walk(top.grown))
+    yield paragraph(telling.note(top.tree, branches))
+    sheet = telling.sheet(top.tree, branches, indented=True).without_blank_columns()
+    yield Tree(sheet, whole=True, trunk=trunk(top.tree.root), twigs=twigs(top.grown))
+
+
+def as_json(case: Case, top: Top | None) -> dict[str, Any]:
+    def record(each: Branch) -> dict[str, Any]:
+        return {"path": list(map(list, each.steps.items())), "probability": each.probability} | {
+            "value": None if each.unvalued else each.value,
+            "exact": each.exact and not each.unvalued,
+        }
+
+    others = [
+        record(each) | {"rejected": each.rejected, "partly_available": each.partly_available}
+        for each in walk(top.grown if top else {})
+        if not each.followed
     ]
-    more = "A branch that ends in “…” goes on." * any(unopened)
-    yield paragraph(advice.tree_note(case.solution, branches), more)
-    yield Table(sheets.ResultSheet(sheet.headers[1:], rows).without_blank_columns())
-
-
-def as_json(case: Case, branches: Sequence[Branch] | None) -> dict[str, Any]:
-    rows = [
-        {"path": [[step[0], state] for step, state in zip(each.path, each.states, strict=True)]}
-        | {"probability": each.probability, "value": each.value, "exact": each.exact}
-        for each in branches or ()
-    ]
-    return {"strategy_tree": rows}
+    return {
+        "strategy_tree": list(map(record, top.followed if top else ())),
+        "rejected_branches": others,
+        "rejected_rolled_back": top and top.tree.rolls_back,
+    }

@@ -9,8 +9,8 @@ import pytest
 
 import engine
 from engine import Kind
+from engine.analysis.branch import walk
 from engine.analysis.default_inputs import default_inputs
-from engine.analysis.strategy_tree import walk
 from engine.analysis.what_if import available_options
 from tests.support.decision_trees import NA, Problem
 

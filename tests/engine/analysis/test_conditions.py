@@ -6,8 +6,8 @@ import pytest
 
 import engine
 from engine import Diagram, ModelError, Parameter, chance, decision, quantity, utility
+from engine.analysis.branch import walk
 from engine.analysis.default_inputs import default_inputs
-from engine.analysis.strategy_tree import walk
 from engine.analysis.what_if import edited
 from engine.narration import information_sheets, risk_sheets
 from tests.support import examples

@@ -9,8 +9,8 @@ from scipy import stats
 
 import engine
 from engine import Parameter, chance, decision
+from engine.analysis.branch import walk
 from engine.analysis.promise import promise
-from engine.analysis.strategy_tree import walk
 from engine.narration import advice, densities, information_sheets
 from tests.support.continuous import PHI, PROBLEMS, YES_NO, W, gain, go, model, newsvendor, q
 

@@ -8,9 +8,9 @@ import pytest
 
 import engine
 from engine import Criterion, Diagram, chance, decision, edits, quantity, utility
+from engine.analysis.branch import walk
 from engine.analysis.default_inputs import default_inputs
 from engine.analysis.over_time import over_time
-from engine.analysis.strategy_tree import walk
 from engine.lowering import unroll
 from engine.model.time import Time
 from engine.model.time_edits import set_time

@@ -5,9 +5,9 @@ import pytest
 
 import engine
 from engine import Kind
-from engine.analysis.strategy_tree import walk
+from engine.analysis.branch import walk
 from engine.analysis.what_if import edited
-from engine.narration import scenario_sheets
+from engine.narration.tree.telling import step
 from tests.support import examples, oracle
 
 
@@ -55,7 +55,7 @@ def test_supposing_each_state_averages_to_the_base(seed):
 
 def test_the_wildcatters_tree(oil):
     branches = list(walk(engine.StrategyTree(*oil).grow(size=100)))
-    steps = [scenario_sheets.step(branch) for branch in branches]
+    steps = [step(branch) for branch in branches]
     assert steps[:4] == ["Test: yes", "Result is closed", "Drill: yes", "Oil is dry"]
     assert steps[-2:] == ["Result is diffuse", "Drill: no"]
     assert [branches[-2].chance, branches[-2].value] == pytest.approx([0.41, -10])

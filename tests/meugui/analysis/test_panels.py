@@ -211,16 +211,6 @@ def test_what_if_holds_a_plan_only_to_single_options(show, qtbot):
     assert panel.cards[0].value.text() == "9.02" and not panel.cards[1].isVisible()
 
 
-def test_the_tree_grows_when_a_branch_is_opened(show):
-    bench, panel = show(StrategyTreePanel, examples.pigs(9, "perfect"))
-    item = panel.tree.topLevelItem(0)
-    while item.childCount():
-        item = item.child(0)
-    item.setExpanded(True)
-    bench.settle()
-    assert item.childCount() and item.isExpanded()
-
-
 def test_shared_titles_are_told_apart(show):
     oil = examples.oil_wildcatter()
     twins = oil.with_nodes(*(replace(oil[name], title="Well") for name in ("Oil", "Result")))

@@ -8,6 +8,7 @@ import pytest
 
 import engine
 from meugui.cli import main
+from meugui.resources import EXAMPLES
 from tests.support import examples
 
 
@@ -62,3 +63,15 @@ def test_control_characters_do_not_reach_the_terminal(tmp_path, capsys):
     main(["analyze", str(tmp_path / "oil.meu")])
     text = capsys.readouterr().out
     assert "[2J" in text and not {"\x1b", "\x07"} & set(text)
+
+
+def test_a_scenario_is_solved_and_compared_with_another_model(tmp_path, capsys):
+    plain, path = EXAMPLES / "oil_wildcatter.meu", str(tmp_path / "dear.meu")
+    dear = engine.scenario_edits.add_scenario(engine.load(plain), "Dear", {"test_price": 18})
+    engine.save(dear, path)
+    assert main(["solve", path, "--scenario", "Cheap"]) == 2
+    assert "The model has “Dear”" in capsys.readouterr().err
+    assert main(["analyze", path, "--scenario", "Dear", "--against", str(plain), "--json"]) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert [each["value"] for each in found["scenarios"]] == pytest.approx([20, 22.5])
+    assert found["comparison"]["loss_if_kept"] == pytest.approx(5.5)

@@ -102,7 +102,7 @@ def test_the_page_is_complete_and_self_contained(tmp_path):
         "Pay at most 12.5 for “Test”.",
         "Proved optimal",
         "if Result is diffuse",
-        "Strategy tree",
+        "Decision tree",
         "rescaled in proportion",
         "We now know it",
         "0.333333",

@@ -1,0 +1,1 @@
+"""A strategy as a decision tree: its words, and its shapes."""
