@@ -167,6 +167,7 @@ class _Survey:
         grids = (
             _CONTINUOUS if base.approximation else _REPEATING if self._diagram.repeats else _PLAIN
         )
+        self._is_costly = base.approximation is not None
         self._side, self._largest = grids[1], grids[1] // grids[0]
         self._squares: list[_Square] = [(0, 0, self._side)]
         self._steps = [each.steps(self._diagram) for each in self._inputs]
@@ -188,12 +189,15 @@ class _Survey:
                 self._solve(self._settings(*corner))
             self._squares = squares
             done = min(0.9, max(done, 1 / min(size for _, _, size in squares)))
+        if self._is_costly:
+            yield done  # lest time run out while the boundaries are placed
         yield 1.0
 
     def map(self, finished: bool) -> TwoWay:
         parts: dict[int, list[Polygon]] = defaultdict(list)
-        for winner, part in (each for square in self._squares for each in self._parts(square)):
-            parts[winner].append(part)
+        for square in self._squares:
+            for winner, part in self._parts(square, finished or not self._is_costly):
+                parts[winner].append(part)
         shapes = {n: shape for n in sorted(parts) if (shape := outlines.merged(parts[n]))}
         diagram, decision = self._diagram, self._contenders.decision
         solutions = [self._contenders.solutions[number] for number in shapes]
@@ -243,7 +247,8 @@ class _Survey:
             winners.add(at_base and at_base.winner)
         return len(winners) > 1
 
-    def _parts(self, square: _Square) -> Iterator[tuple[int, Polygon]]:
+    def _parts(self, square: _Square, interpolate: bool) -> Iterator[tuple[int, Polygon]]:
+        """To ``interpolate`` values each winner at the corners that it lost, a solve apiece."""
         corners = _corners(square)
         contests = [c for each in corners if (c := self._contests[self._settings(*each)])]
         if len(contests) < len(corners):
@@ -252,17 +257,18 @@ class _Survey:
         if len(winners) == 1:
             yield winners[0], list(corners)
             return
-        values = np.array(
-            [[self._contenders.value(c, n) for n in winners] for c in contests], float
-        )
         wins = np.array([[contest.winner == n for n in winners] for contest in contests])
-        leads = np.minimum(values - values[wins][:, None], -_TIE)
         # Where a state or an option comes and goes the values do not meet, and halfway must do.
         ends = zip(
             self._inputs, self._steps, *(self._settings(*c) for c in corners[::2]), strict=True
         )
         jumps = any(each.kind == "node" and steps and a != b for each, steps, a, b in ends)
-        leads = np.where(wins, 0.0, -1.0 if jumps or np.isnan(leads).any() else leads)
+        leads = np.where(wins, 0.0, -1.0)
+        if interpolate and not jumps:
+            rows = [[self._contenders.value(c, n) for n in winners] for c in contests]
+            values = np.array(rows, float)
+            if not np.isnan(values).any():
+                leads = np.where(wins, 0.0, np.minimum(values - values[wins][:, None], -_TIE))
         for place, part in outlines.parts_won(np.column_stack([corners, leads])):
             yield winners[place], part
 

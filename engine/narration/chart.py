@@ -19,11 +19,6 @@ class Palette(Protocol):
     """The colours that a chart takes from a theme."""
 
     @property
-    def in_percent(self) -> "Axis":
-        values = [value for value, _ in self.ticks]
-        texts = graduated([100 * each for each in values], 100 * (values[1] - values[0]), "%")
-        return replace(self, ticks=list(zip(values, texts, strict=True)), is_chance=True)
-
     def text(self) -> str: ...
     @property
     def muted(self) -> str: ...

@@ -100,7 +100,7 @@ def curve(diagram: Diagram, risk: Risk) -> ResultSheet:
 def outcomes(diagram: Diagram, risk: Risk, most: int | None = None) -> ResultSheet:
     """For export only, so its cells have no text."""
     units = total_of(diagram).units
-    rows = [
+    rows: list[Sequence[Cell]] = [
         (name, written(total, "", units), *map(_unwritten, (probability, cumulative)), basis)
         for name, signed in profiles(diagram, risk)
         for profile in [signed.signed(total_of(diagram).sign)]

@@ -172,13 +172,13 @@ class SensitivityPanel(AnalysisPanel):
 
     def _draw_tornado(self, view: str) -> None:
         diagram, found = self.diagram, self._margins
-        self.tornado.setToolTip(tooltip(sensitivity_advice.gradual_note(self.solution)))
         if view == VALUE:
             bars = self._found.bars[:_MOST_BARS]
             self._rows = [bar.input for bar in bars]
             self._tabulate(sensitivity_sheets.tornado(diagram, bars))
             self.tornado.show_chart(
-                partial(sensitivity_charts.tornado, diagram, self.solution.value, bars)
+                partial(sensitivity_charts.tornado, diagram, self.solution.value, bars),
+                sensitivity_advice.gradual_note(self.solution),
             )
         elif not isinstance(found, Margins):
             self.tornado.show_message(found or "")
@@ -284,8 +284,6 @@ class SensitivityPanel(AnalysisPanel):
             self.present("", incomplete=found in (NO_TIME, STOPPED))
             return
         self.map.show_chart(partial(map_views.chart, self.diagram, found))
-        names = (f"{place}: {title}." for place, title in enumerate(map_views.titles(found), 1))
-        self.map.setToolTip(tooltip(" ".join(names)))
         self.exports["Two-way map"] = partial(map_views.boundaries, found)
         self.present(map_views.verdict(self.diagram, found), incomplete=not found.finished)
 

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontInfo, QFontMetricsF, QImage, QPainter, QPen
 
@@ -21,6 +22,7 @@ from engine.narration.plotting.picture import (
 from meugui.widgets.looks import tint
 
 _SIZE = 0.94  # of the widget's font
+_LONGEST_WIDE = 5000  # pixels: a longer line is a dense zigzag, which Qt draws quickly only if thin
 _PIECE = 24  # points: Qt's time to smooth a line grows much faster than the line
 
 
@@ -52,16 +54,8 @@ def paint(painter: QPainter, shape: Shape) -> None:
                 painter.setFont(font)
             painter.setPen(QColor(colour))
             painter.drawText(QPointF(box.left, shape.baseline), text)
-        case Stroke(points, colour, width, dashed):
-            pen = QPen(tint(colour, min(1, width)), max(1, width))
-            pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
-            pen.setCapStyle(Qt.PenCapStyle.FlatCap)
-            if dashed:
-                pen.setDashPattern([each / pen.widthF() for each in DASHES])
-            painter.setPen(pen)
-            line, piece = _points(points), len(points) if dashed else _PIECE
-            for start in range(0, max(1, len(line) - 1), piece):
-                painter.drawPolyline(line[max(0, start - 1) : start + piece + 1])
+        case Stroke():
+            _stroke(painter, shape)
         case Fill(points, colour, opacity):
             painter.setBrush(tint(colour, opacity))
             painter.drawPolygon(_points(points))
@@ -75,6 +69,20 @@ def paint(painter: QPainter, shape: Shape) -> None:
                 radius -= RING / 2
             for centre in _points(points):
                 painter.drawEllipse(centre, radius, radius)
+
+
+def _stroke(painter: QPainter, stroke: Stroke) -> None:
+    points, colour, width, dashed = stroke
+    pen = QPen(tint(colour, min(1, width)), max(1, width))
+    pen.setCapStyle(Qt.PenCapStyle.FlatCap)
+    if np.hypot(*np.diff(points, axis=0).T).sum() > _LONGEST_WIDE:
+        pen.setWidth(0)  # one dot wide
+    elif dashed:
+        pen.setDashPattern([each / pen.widthF() for each in DASHES])
+    painter.setPen(pen)
+    line, piece = _points(points), len(points) if dashed else _PIECE
+    for start in range(0, max(1, len(line) - 1), piece):
+        painter.drawPolyline(line[max(0, start - 1) : start + piece + 1])
 
 
 def _is_square(shape: Shape) -> bool:

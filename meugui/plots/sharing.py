@@ -32,7 +32,8 @@ class ShareButton(QToolButton):
     """Sits in a chart's corner. Its menu is the chart's context menu too."""
 
     def __init__(self, view: QWidget, make: Callable[[theme.Theme], Chart]) -> None:
-        super().__init__(view, autoRaise=True, toolTip="Copy or save this chart")
+        super().__init__(view, autoRaise=True)
+        self.setToolTip("Copy or save this chart")
         self._make = make
         self.setAccessibleName(self.toolTip())
         self.setIcon(theme.icon("image"))

@@ -47,7 +47,7 @@ def laid_out(
     if title := font.fitted(chart.y.title, room.width):
         shapes.append(font.words(title, margin, top + font.line / 2, theme.muted))
         top += font.line + 2
-    top += 0 if chart.rows else font.size / 2
+    top = max(top, corner) + (0 if chart.rows else font.size / 2)
     foot = font.line * (1 + bool(chart.x.title)) + 6 + margin
     rows, tall = _rows(chart, font, None if height is None else height - top - foot, first_row)
     up = (0.4 - rows.stop, 0.6 - rows.start) if chart.rows else (chart.y.start, chart.y.end)

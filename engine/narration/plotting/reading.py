@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.analysis.outlines import encloses
-from engine.narration.chart import Axis, Box, Chart, Line, titled
+from engine.narration.chart import Axis, Box, Chart, Dot, Line, titled
 from engine.narration.plotting.picture import Frame
 from engine.narration.sheets import Cell, Number, ResultSheet
 from engine.wording import listed
@@ -160,7 +160,8 @@ def description(chart: Chart) -> str:
         for axis in (chart.x, chart.y)
         if axis.title and axis.ticks
     ]
-    own = (each.name for each in (*chart.boxes, *chart.lines, *chart.dots))
+    drawn: list[Box | Line | Dot] = [*chart.boxes, *chart.lines, *chart.dots]
+    own = (each.name for each in drawn)
     names = list(dict.fromkeys(filter(None, (*(name for *_, name in chart.legend), *own))))
     return " ".join([*said, *[f"It shows {listed(names, most=_MOST_SPOKEN)}."] * bool(names)])
 

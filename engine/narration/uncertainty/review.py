@@ -162,7 +162,7 @@ def numbered_like(review: Review, found: Frontier | None) -> Review:
     if found is None:
         return review
     own = review.study.strategies
-    uses = Counter(each.description for each in (*found.compared, *own))
+    uses = Counter([each.description for each in found.compared] + [s.description for s in own])
     names = {each.description: each.name for each in found.compared if uses[each.description] == 2}
     spare = (f"Strategy {place}" for place in count(len(found.compared) + 1))
     renamed = tuple(
