@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from engine.narration.chart import Chart, Palette, Ticks
+from engine.narration.chart import Axis, Chart, Palette, Ticks
 from engine.narration.plotting.labels import GAP, labels
 from engine.narration.plotting.legend import legend
 from engine.narration.plotting.marks import marks
@@ -123,6 +123,8 @@ def _horizontal_axis(
     chart: Chart, frame: Frame, width: float, font: Lettering, theme: Palette
 ) -> Iterator[Shape]:
     box, ticks = frame.box, chart.x.ticks
+    if frame.x != (chart.x.start, chart.x.end) and not chart.x.is_chance:  # widened for labels
+        ticks = Axis.numbers("", *frame.x, (0, 0), chart.x.units).ticks
     places = [frame.pixel(x, frame.y[0])[0] for x, _ in ticks]
     words = [
         font.words(text, x, box.bottom + 5 + font.line / 2, theme.muted, "middle")

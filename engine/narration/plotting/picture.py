@@ -94,7 +94,7 @@ class Lettering:
     def fitted(self, text: str, room: float) -> str:
         """Without as much of its middle as it takes."""
         text = " ".join(text.split())
-        if (width := self.width(text)) <= room:
+        if (width := self.width(text)) <= max(room, 0):
             return text
         most = min(len(text), int(len(text) * room / width) + 3)
         cuts = (shortened(text, letters) for letters in range(most, 3, -1))
