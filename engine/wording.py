@@ -114,7 +114,8 @@ def alike(values: Sequence[float], units: str = "", apart: bool = True) -> list[
         while step > finest and len({round(value, -step) for value in signed}) < distinct:
             step -= 1
         notation = Notation.down_to(_needed(list(near.values()), step), round(typical, -step), own)
-        texts |= {value: notation.text(value) for value in near}
+        # Values that differ only by rounding must not fall on either side of a half.
+        texts |= {value: notation.text(significant(value, _MOST_DIGITS + 1)) for value in near}
     return [texts[value] for value in values]
 
 

@@ -68,6 +68,7 @@ def test_a_column_shares_its_scale_and_decimals():
     assert alike([190.618e6, 0, -5e6, 36e6], "$") == ["$190.6M", "$0", "−$5.0M", "$36.0M"]
     assert alike([1900, 35.2], "$M") == ["$1,900.0M", "$35.2M"]
     assert alike([22.5, 20, -1e12]) == ["22.5", "20.0", "−1T"]
+    assert len(set(alike([10.285000000000002, 10.284999999999998]))) == 1
     assert compared([190.61e6, 190.62e6], "$") == ["$190.61M", "$190.62M"]
     assert within(190.618e6, 3e5, "$") == "$190.6M ± 0.3M"
     assert within(0.9512, 0.01, "QALYs") == "0.95 ± 0.01 QALYs"
