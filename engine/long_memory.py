@@ -21,6 +21,7 @@ ByTables = Callable[[Lowered, Request], Solution]
 _ENTRIES_PER_SECOND, _FEWEST_ENTRIES = 4e5, 1e5  # of all the stages together
 _ENTRIES_PER_MEGABYTE = 2**13
 _WIDE_GAP = 0.01  # of the value, at half time; the search among tables then gets a turn
+_LEAST_FOR_TABLES = 0.05  # seconds
 _LEAST_TO_VALUE = 10.0  # seconds: a graph is small enough to be valued exactly, and always is
 
 
@@ -42,10 +43,11 @@ def planned_over_beliefs(
     planner, rivals = search.BeliefSearch(network, process, options, start), []
 
     def is_behind() -> bool:
-        return not start and clock.seconds > clock.seconds_left and planner.relative_gap > _WIDE_GAP
+        return not (start or clock.stopped) and planner.has_gap_above(_WIDE_GAP)
 
-    if planner.run(clock, is_behind):
-        seconds = clock.seconds_left / 2
+    planner.run(clock, pause=lambda: clock.seconds > clock.seconds_left and is_behind())
+    if is_behind():
+        seconds = max(clock.seconds_left / 2, _LEAST_FOR_TABLES)
         limits = replace(options, time_limit=seconds)
         with suppress(Cancelled, TooLarge):
             own = replace(request, options=limits, clock=quiet_clock(clock, seconds))

@@ -1,6 +1,6 @@
 """A controller over the plain network, as a policy graph and a policy for each decision."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +16,7 @@ from engine.solvers.hidden.appraisal import Cases, by_history, by_state, option_
 from engine.solvers.hidden.controller import Controller, is_heeded, own_vectors
 from engine.solvers.hidden.search import Planned
 from engine.solvers.hidden.steps import successors
+from engine.wording import percent
 
 MOST_ROWS = 2**14  # of a policy that is also given as a table over the observations
 _MOST_TELLING = 3  # nodes that describe a state of belief
@@ -24,8 +25,7 @@ _MOST_TELLING = 3  # nodes that describe a state of belief
 def graph_policies(lowered: Lowered, planned: Planned) -> dict[str, Policy]:
     """Each is a table over what has been seen while that is small, and then over the states."""
     process, network = planned.process, lowered.network
-    controller = _in_order(lowered, planned)
-    states = list(by_state(process, controller))
+    controller, states = _in_order(lowered, planned)
     graph = PolicyGraph(tuple(_layers(lowered, process.stages, controller, states)))
     # A table could not say in which of its rows a decision with conditions is forced.
     histories = (
@@ -59,18 +59,28 @@ def _over_states(graph: PolicyGraph, turn: Turn, values: Floats) -> Policy:
     values = np.pad(values, [(0, 0), (0, len(turn.outcomes) - count)], constant_values=np.nan)
     happens = turn.chances[:, :count].any(1) | ~turn.chances.any(1)
     choices = np.where(happens, turn.choices, count)
-    names = tuple(str(state + 1) for state in range(len(values)))
+    names = tuple(_state_name(turn, state) for state in range(len(values)))
     return Policy(
         turn.node, turn.outcomes, (BELIEF,), choices, values, turn.probabilities,
         states={BELIEF: names}, settles_all=True, graph=graph,
     )  # fmt: skip
 
 
-def _in_order(lowered: Lowered, planned: Planned) -> Controller:
+def _state_name(turn: Turn, state: int) -> str:
+    """Its number, and the likeliest outcome of each node: "3: worn 62%"."""
+    parts = []
+    for name, beliefs in turn.beliefs.items():
+        likeliest = int(beliefs[state].argmax())
+        said = f"{turn.outcomes_of[name][likeliest]} {percent(beliefs[state, likeliest])}"
+        parts.append(f"{name} {said}" if len(turn.beliefs) > 1 else said)
+    return ": ".join(filter(None, (str(state + 1), ", ".join(parts))))
+
+
+def _in_order(lowered: Lowered, planned: Planned) -> tuple[Controller, list[Cases]]:
     """With the states of each decision sorted by their option, and then by what they believe."""
     process, controller = planned.process, list(planned.controller)
-    for place, cases in enumerate(by_state(process, planned.controller)):
-        stage = process.stages[place]
+    states = list(by_state(process, controller))
+    for place, (stage, cases) in enumerate(zip(process.stages, states, strict=True)):
         if stage.is_choice:
             beliefs = reversed(_telling(lowered, stage, cases).values())
             means = [np.round(each @ np.arange(each.shape[1]), 9) for each in beliefs]
@@ -78,7 +88,8 @@ def _in_order(lowered: Lowered, planned: Planned) -> Controller:
             before = controller[place - 1]
             controller[place - 1] = np.where(before < 0, -1, np.argsort(order)[before])
             controller[place] = controller[place][order]
-    return controller
+            states[place] = Cases(cases.states, *(each[order] for each in cases[1:]))
+    return controller, states
 
 
 def _telling(lowered: Lowered, stage: Stage, cases: Cases) -> dict[str, Floats]:
@@ -98,7 +109,7 @@ def _telling(lowered: Lowered, stage: Stage, cases: Cases) -> dict[str, Floats]:
 
 def _layers(
     lowered: Lowered, stages: tuple[Stage, ...], controller: Controller, states: list[Cases]
-) -> Iterator[Reading | Turn]:
+) -> list[Reading | Turn]:
     """What a stage that is not heeded does to the state is folded into the layer before it."""
     network, plain, layers = lowered.network, lowered.plain, list[Reading | Turn]()
     assert network.revealed is not None
@@ -116,7 +127,7 @@ def _layers(
             )
         elif layers:
             layers[-1] = replace(layers[-1], links=links[layers[-1].links, 0])
-    yield from layers
+    return layers
 
 
 def _turn(lowered: Lowered, stage: Stage, links: Ints, cases: Cases) -> Turn:

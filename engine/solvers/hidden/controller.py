@@ -68,7 +68,7 @@ def tidied(process: Process, controller: Controller) -> Controller:
 def gathered(links: Ints, onward: Floats) -> Floats:
     """The sum of what comes to each next state."""
     totals = np.zeros((links.max() + 1, onward.shape[-1]))
-    np.add.at(totals, links[links >= 0], onward[links >= 0])
+    _gather(np.ascontiguousarray(links), onward, totals)
     return totals
 
 
@@ -83,6 +83,14 @@ def own_vectors(process: Process, controller: Controller) -> list[Floats]:
 def is_heeded(stage: Stage, links: Ints) -> bool:
     """Whether the controller ever goes by what it sees in this stage."""
     return not stage.is_choice and bool((links != links[:, :1]).any())
+
+
+@kernel
+def _gather(links: Ints, onward: Floats, totals: Floats) -> None:
+    for state in range(len(links)):
+        for outcome in range(links.shape[1]):
+            for hidden in range(totals.shape[1] if links[state, outcome] >= 0 else 0):
+                totals[links[state, outcome], hidden] += onward[state, outcome, hidden]
 
 
 @kernel

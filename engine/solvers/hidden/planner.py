@@ -24,6 +24,7 @@ from engine.solvers.hidden.steps import best_vectors, distinct, vectors_of
 
 Found = TypeVar("Found")
 _FEWEST_NEW = 4  # points of a stage, in one pass
+_FEW_STATES = 16  # with no more, every corner is a point from the start
 _WORK_AT_ONCE = 2e7  # multiplications between two checks of the clock
 _WORTH_SHARING = 1e6  # between two threads
 
@@ -52,7 +53,9 @@ class Planner:
         self._points.reverse()
         for points in self._points:
             if not len(points):
-                points.add(np.full((1, len(points.corners)), 1 / len(points.corners)))
+                size = len(points.corners)
+                corners = np.eye(size) if 1 < size <= _FEW_STATES else np.zeros((0, size))
+                points.add(np.vstack([np.full(size, 1 / size), corners]))
         self._points[-1].lower = last.copy()
         self.vectors: list[Floats] = [last[None]]  # before each stage, and after the last
         self._latest = self.vectors  # a pass can do slightly worse than the one before

@@ -54,6 +54,8 @@ class BeliefSearch:
         self._known = own_vectors(process, self._start) if self._start else None
         self._planner = Planner(process, self._known)
         self._gap = OptimalityGap(network)
+        finite = (scores[np.isfinite(scores)] for scores in network.scores.values())
+        self._at_stake = sum(float(np.ptp(scores)) for scores in finite)
         self._history: list[Sweep] = []
         self._ending: Ending = "finished"
         self._last_pass = 1e-6  # seconds
@@ -61,15 +63,16 @@ class BeliefSearch:
         self._links = min(max(links, _FEWEST_LINKS), _MOST_LINKS, options.memory_limit * 2**13)
 
     @property
-    def relative_gap(self) -> float:
-        gap, size = self._gap.upper_bound - self._gap.value, abs(self._gap.value)
-        return 0.0 if self._gap.closed else gap / max(size, gap)
+    def _size(self) -> float:
+        """Of the value, by which to judge a difference. A constant added to it is no part."""
+        return min(self._at_stake, 1.0 if self._network.multiplied else abs(self._gap.value))
 
-    def run(self, clock: Clock, pause: Callable[[], bool] = lambda: False) -> bool:
-        """Until the gap closes or time is up; or, returning True, until ``pause`` between passes.
+    def has_gap_above(self, share: float) -> bool:
+        gap = self._gap
+        return not (gap.closed or gap.upper_bound - gap.value <= share * self._size)
 
-        One pass is always made.
-        """
+    def run(self, clock: Clock, pause: Callable[[], bool] = lambda: False) -> None:
+        """Until the gap closes, time is up, or ``pause`` says so. One pass is always made."""
         reserve = _SECONDS_PER_LINK * self._links + _SECONDS_PER_STAGE * len(self._process.stages)
         deadline = clock.nested(max(clock.seconds_left - reserve, clock.seconds_left / 2))
         planner = self._planner
@@ -79,12 +82,10 @@ class BeliefSearch:
                 self._back_up(clock)
             planner.check = functools.partial(interrupt_if_expired, deadline)
             try:
-                while not self._gap.closed and self._refined(clock, deadline):
-                    if pause():
-                        return True
+                while not (self._gap.closed or pause()) and self._refined(clock, deadline):
+                    pass
             except Interrupted:
                 self._ending = "stopped" if clock.stopped else "time limit"
-        return False
 
     def _refined(self, clock: Clock, deadline: Deadline) -> bool:
         """A pass takes time in the square of the points, so the last is sized to what is left."""
@@ -117,19 +118,18 @@ class BeliefSearch:
     def answer(self) -> Planned:
         """The strategy that the search began from stands, unless it is more than slightly worse."""
         process, planner, gap = self._process, self._planner, self._gap
-        size, loss = abs(planner.lower), 0.0
+        loss = 0.0
         if not gap.closed:
-            loss = _LOSS_OF_GAP * (planner.upper - planner.lower)
-            loss = min(max(loss, _LEAST_LOSS * size), _MOST_LOSS * size)
-            if process.tilt and not self._network.multiplied:  # worth is then no measure of value
-                loss *= min(1.0, abs(process.tilt * gap.value))
+            loss = max(_LOSS_OF_GAP * (gap.upper_bound - gap.value), _LEAST_LOSS * self._size)
+            loss = min(loss, _MOST_LOSS * self._size)
+            loss *= abs(process.tilt * planner.lower) if process.tilt else 1  # in worth
         outcomes = sum(stage.outcomes for stage in process.stages if not stage.is_choice)
         most = max(2, int(math.sqrt(self._links / outcomes)))
         controller = compact(process, planner.vectors, loss, most)
         worth = float(own_vectors(process, controller)[0][0, 0])
         if self._start and self._known:
             before = float(self._known[0][0, 0])
-            if before >= worth - max(loss, 1e-13 * size):
+            if before >= worth - max(loss, 1e-13 * abs(worth)):
                 controller, worth = self._start, before
         value = self._objective(worth)
         proved = gap.upper_bound <= value + gap.tolerance
