@@ -57,7 +57,7 @@ class Clue:
         if len(self.nodes) == 1:
             return first
         label = diagram[self.nodes[0]].label
-        return first.replace(label, f"{label} … {diagram[self.nodes[-1]].label}", 1)
+        return first.replace(label, f"each of {label} to {diagram[self.nodes[-1]].label}", 1)
 
 
 def graph_rules(diagram: Diagram, situations: Situations, turn: Turn) -> RuleSet:
@@ -73,7 +73,7 @@ def graph_rules(diagram: Diagram, situations: Situations, turn: Turn) -> RuleSet
         if when and clue:
             chances = clue.chances[turn.node][states]
             span = " to ".join(dict.fromkeys(map(percent, (chances.min(), chances.max()))))
-            when += f", where the chance that {clue.claim(diagram)} is {span}"
+            when += f", with a chance of {span} that {clue.claim(diagram)}"
         share = float(situations.weights[rows].sum()) if is_known else None
         rules.append(Rule((), policy.options[option], share, None, when=when))
     is_forced = (turn.chances > 0)[:, :count] & (np.arange(count) != turn.choices[:, None])
