@@ -13,6 +13,8 @@ from engine.lift.solution import Solution
 from engine.model.diagram import Diagram
 from engine.model.edits import set_findings
 from engine.model.node import Kind
+from engine.model.policy import Policy
+from engine.model.policy_graph import BELIEF, Reading
 
 
 class _Next(NamedTuple):
@@ -90,7 +92,10 @@ class ExactBranches:
                 continue
             sights = self._lowered.sights.get(name, {})
             seen = [sights.get(each, each) for each in policy.parents]
-            needed, option = self._look_up(policy.used_choices, seen, left)
+            if BELIEF in policy.parents:
+                needed, option = self._follow(policy, left)
+            else:
+                needed, option = self._look_up(policy.used_choices, seen, left)
             if needed is not None:
                 return _Next(needed)
             if [option] != never:
@@ -108,6 +113,22 @@ class ExactBranches:
         beliefs = {n: belief for n, belief in given.marginals.items() if exact and n in self._drawn}
         left = {name: np.flatnonzero(belief).tolist() for name, belief in beliefs.items()}
         return left | {name: [state] for name, state in known.items()}
+
+    def _follow(self, policy: Policy, left: Mapping[str, list[int]]) -> tuple[str | None, Any]:
+        """The first node that a policy's graph has yet to read or, if there is none, the option."""
+        assert policy.graph is not None
+        state = 0
+        for layer in policy.graph.layers:
+            if isinstance(layer, Reading):
+                seen = self._lowered.sights.get(layer.seen_by, {}).get(layer.node, layer.node)
+                needed, state = self._look_up(layer.links[state], [seen], left)
+                if needed is not None:
+                    return needed, None
+            elif layer.node == policy.decision:
+                break
+            else:
+                state = layer.links[state, 0]
+        return None, policy.choices[state]
 
     def _look_up(
         self, table: Array, axes: Sequence[str], left: Mapping[str, list[int]]

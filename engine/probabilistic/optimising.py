@@ -17,7 +17,6 @@ from engine.lowering.draws.batching import Batch, Batched
 from engine.lowering.policies import nearest_strategy
 from engine.lowering.unrolling.policies import for_each_period
 from engine.model.policy import Policies
-from engine.model.policy_graph import BELIEF
 from engine.options import Options
 from engine.probabilistic.following import Choices, Follower, Plain
 from engine.probabilistic.listing import held_strategies, plain_strategies
@@ -44,7 +43,7 @@ class Optimiser:
 
     def plain(self, policies: Policies) -> Plain:
         batched, strategy = self._batched, {}
-        if any(BELIEF in policy.parents for policy in policies.values()):
+        if any(policy.graph for policy in policies.values()):
             raise TooLarge("A policy graph is followed through each draw on its own.")
         # A held policy acts on what it sees even in periods where that is of no use.
         network = batched.network if self._is_held else self.needs.applied_to(batched.network)

@@ -30,6 +30,7 @@ _IN_CACHE, _IN_MEMORY = 2**18, 2**24  # numbers in one table of a batch, and in 
 _MOST_AT_ONCE, _BATCH_WORK = 2**14, 3e8  # draws; entries
 _FEWEST_AT_ONCE = 16  # with fewer, the innermost loops are too short to be quick
 _SOLVED_ENTRIES = 2**21  # of a batch that goes to the solver
+_SECONDS_TO_REPLAN = 0.25
 
 
 class Valued(NamedTuple):
@@ -82,7 +83,13 @@ class Looping:
         return np.array([self._solved(solver, d, keep=policies).value for d in diagrams])
 
     def solve(self, parameters: Floats) -> Solution:
-        return self._solved(self._solver, self._at(parameters))
+        return self._optimum(self._at(parameters))
+
+    def _optimum(self, diagram: Diagram) -> Solution:
+        """Planning over beliefs would take all the time that it is given, so it goes on briefly."""
+        start = next((p for _, p in self._strategies if any(e.graph for e in p.values())), None)
+        brief = {"start": start, "time_limit": _SECONDS_TO_REPLAN} if start else {}
+        return self._solved(self._solver, diagram, **brief)
 
     def value(self, scores: Floats, parameters: Floats) -> Valued:
         rows, unproved = [], 0
@@ -90,7 +97,7 @@ class Looping:
             diagram = self._at(parameters[:, draw])
             try:
                 found = [self._solved(s, diagram, keep=each) for s, each in self._strategies]
-                found.append(self._solved(self._solver, diagram))
+                found.append(self._optimum(diagram))
             except Unsolvable as error:
                 values = dict(zip(self._sampler.names, parameters[:, draw].tolist(), strict=True))
                 raise blamed(
@@ -110,7 +117,7 @@ class Looping:
 
     def _solved(self, solver: Solver, diagram: Diagram, **held: Any) -> Solution:
         quiet = Monitor(beliefs=False, until=Deadline(stop=self._monitor))
-        found = solver.solve(diagram, monitor=quiet, **held, **asdict(self._options))
+        found = solver.solve(diagram, monitor=quiet, **asdict(self._options) | held)
         self._monitor.raise_if_stopped()
         return found
 

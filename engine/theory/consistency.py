@@ -106,6 +106,8 @@ def describe_groups(diagram: Diagram, solution: Solution, junction: JunctionView
 
 def _why_unproved(solution: Solution, junction: JunctionView) -> str:
     """Empty if the theorem applies."""
+    if solution.policy_graph:
+        return "This graph only values a policy graph, and proves nothing about other strategies."
     if solution.approximation:
         return "This graph is of a grid, so it proves nothing about the continuous model."
     if (copies := solution.unrolled) and any(

@@ -6,12 +6,14 @@ from engine import Diagram, Kind, Solution
 from engine.analysis import summary
 from engine.analysis.cases import row_text
 from engine.analysis.copies import decisions_of
+from engine.analysis.graph_outline import GraphOutline, own_graph
 from engine.analysis.plan_outline import outline
 from engine.analysis.policy_slices import Slices, has_chart
 from engine.analysis.rules import RuleSet, policy_rules
 from engine.model.total import lacks_price
 from engine.narration import advice, sheets
 from engine.narration.blocks import Finding, Table, Text, paragraph
+from engine.narration.graph_views import graph_findings
 from engine.narration.policy_charts import policy_drawing
 from engine.narration.sheets import ResultSheet
 from engine.narration.study import Study
@@ -38,6 +40,8 @@ def strategy(study: Study, full: bool) -> Iterator[Finding]:
         yield from _plan(study, most)
         return
     listed_ones = yield from _rules(diagram, solution, most)
+    if graph := own_graph(solution):
+        yield from graph_findings(GraphOutline(diagram, graph), most)
     yield from _charts(
         diagram, solution, listed_ones, _MOST_CHARTS if full else _MOST_CHARTS_IN_BRIEF
     )

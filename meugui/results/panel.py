@@ -17,6 +17,8 @@ from PySide6.QtWidgets import (
 import engine
 from engine import Diagram, EngineError, Monitor, Solution
 from engine.analysis import summary
+from engine.analysis.graph_formats import graph_records
+from engine.analysis.graph_outline import own_graph
 from engine.analysis.plan_formats import plan_records
 from engine.analysis.policy_table import policy_records
 from engine.spreadsheet import Marks, save_csv, to_csv
@@ -25,6 +27,7 @@ from meugui.document.document import Document
 from meugui.results.answer import Answer
 from meugui.results.banner import Banner
 from meugui.results.chart_page import ChartPage, charted
+from meugui.results.graph_page import GraphPage
 from meugui.results.live_search import LiveSearch
 from meugui.results.plan_page import PlanPage
 from meugui.results.rules_page import RulesPage
@@ -41,7 +44,7 @@ from meugui.worker import Worker
 STRATEGY = "What is the best strategy?"
 _ANSWER_WIDTH = 40  # digits
 
-Page = PlanPage | RulesPage | ChartPage | TablePage
+Page = PlanPage | RulesPage | GraphPage | ChartPage | TablePage
 
 
 class ResultsPanel(Panel):
@@ -60,10 +63,11 @@ class ResultsPanel(Panel):
         self.tabs.addTab("Rules")
         self.tabs.addTab("Table")
         self.plan, self.rules, self.table = PlanPage(), RulesPage(), TablePage()
-        self.chart = ChartPage()
+        self.chart, self.graph = ChartPage(), GraphPage()
         self._titles: dict[Page, str] = {
             self.plan: "Plan",
             self.rules: "Rules",
+            self.graph: "States",
             self.chart: "Chart",
             self.table: "Table",
         }
@@ -96,6 +100,7 @@ class ResultsPanel(Panel):
         # Without a utility, the policies are arbitrary.
         decided = has_policies and solution is not None and bool(solution.utilities)
         self._offer(self.plan, decided and solution is not None and solution.plan is not None)
+        self._offer(self.graph, bool(solution and own_graph(solution)))
         self._offer(
             self.chart, bool(diagram is not None and solution and charted(diagram, solution))
         )
@@ -118,7 +123,7 @@ class ResultsPanel(Panel):
             page.show_selection((decision,))
 
     def export(self, path: Path, decisions: tuple[str, ...] | None) -> None:
-        """Write these decisions' tables, or with None the plan, as CSV, in the background."""
+        """Write these decisions' tables, or with None the plan or graph, in the background."""
         diagram, solution = self._controller.solved_diagram, self._controller.solution
         if diagram is not None and solution is not None:
             self._exporter.start(
@@ -207,7 +212,7 @@ class ResultsPanel(Panel):
 
     def _follow_selection(self) -> None:
         self.rules.show_selection(self._document.selection)
-        for page in (self.table, self.chart):
+        for page in (self.table, self.chart, self.graph):
             if page.isVisible():
                 page.show_selection(self._document.selection)
 
@@ -219,7 +224,12 @@ class ResultsPanel(Panel):
 
     def _offer_exports(self) -> None:
         self._export_one_action.setVisible(self.table.isVisible())
-        self._export_plan_action.setVisible(self.plan in self._pages)
+        self._export_plan_action.setVisible(self.plan in self._pages or self.graph in self._pages)
+        self._export_plan_action.setText(f"The &{self._whole} as CSV…")
+
+    @property
+    def _whole(self) -> str:
+        return "Policy Graph" if self.graph in self._pages else "Plan"
 
     def _copy(self) -> None:
         diagram, solution = self._controller.solved_diagram, self._controller.solution
@@ -227,7 +237,7 @@ class ResultsPanel(Panel):
             self._exporter.start(partial(_as_text, diagram, solution))
 
     def _export_plan(self) -> None:
-        if (path := self._ask_where("Plan")) is not None:
+        if (path := self._ask_where(self._whole)) is not None:
             self.export(path, None)
 
     def _export_all(self) -> None:
@@ -270,7 +280,9 @@ def _write_csv(
     marks: Marks,
     _: Monitor,
 ) -> Path:
-    if decisions is None:
+    if decisions is None and solution.policy_graph:
+        records = graph_records(diagram, solution.policy_graph)
+    elif decisions is None:
         records = plan_records(diagram, solution)
     else:
         records = policy_records(diagram, solution, decisions)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from engine import Monitor
 from engine.analysis.copies import policy_label
+from engine.analysis.graph_formats import graph_records
 from engine.analysis.plan_formats import plan_records
 from engine.analysis.policy_table import PolicyTable
 from engine.files import PathLike, write_atomically
@@ -103,6 +104,8 @@ def _policies(study: Study) -> Iterator[Text | Records]:
     if solution.plan is not None:
         yield Text("The plan", "heading")
         yield _headed(plan_records(diagram, solution))
+    if graph := solution.policy_graph:
+        yield from (Text("The policy graph", "heading"), _headed(graph_records(diagram, graph)))
     for decision in solution.policies:
         yield Text(policy_label(diagram, decision), "heading")
         yield _headed(PolicyTable(diagram, solution, decision).records())
