@@ -211,6 +211,4 @@ def _text(given: object) -> str:
 def as_saved(text: str) -> str:
     """Without what a cell cannot hold."""
     text = printable(text)
-    if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for markup
-        text += " "
     return text if _within(text, _LONGEST_TEXT) == text else _within(text, _LONGEST_TEXT - 1) + "…"
