@@ -10,7 +10,7 @@ from engine.model.total import lacks_price, total_of
 from engine.narration.advice import labels, marked
 from engine.narration.frontier import price_text
 from engine.narration.records import without_blank_error
-from engine.narration.sheets import Cell, ResultSheet, number
+from engine.narration.sheets import Cell, ResultSheet, lead, number
 from engine.narration.switches import setting_cells
 from engine.wording import about, counted, listed
 
@@ -70,8 +70,7 @@ def sheet(diagram: Diagram, found: Margins, bars: Sequence[MarginBar]) -> Result
         yield bar.label
         yield from setting_cells(diagram, bar.input, bar.low.setting, bar.high.setting)
         for end in ends if priced else ():
-            proved = end.sound or not end.margin
-            yield number(end.margin, units, proved, error=end.error, measure="margin")
+            yield lead(end.margin, units, end.sound or not end.margin, end.error)
         for end in ends if found.icer else ():
             step = end.increment
             if step and step.icer is None:

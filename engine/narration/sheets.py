@@ -48,6 +48,7 @@ class _Aligned(Number):
     shown: float  # the value, less the digits that its error takes away
     proved: bool
     measure: str
+    remark: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,7 +121,7 @@ def _aligned(rows: Sequence[Sequence[Cell]]) -> Sequence[Sequence[Cell]]:
     for (_, units), group in groups.items():
         texts = alike([cell.shown for *_, cell in group], units, len(group) <= _MOST_COMPARED)
         for (row, column, cell), text in zip(group, texts, strict=True):
-            if (text := marked(text, cell.proved)) != cell.text:
+            if (text := marked(text + cell.remark, cell.proved)) != cell.text:
                 table[row][column] = replace(cell, text=text)
     return [tuple(cells) for cells in table]
 
@@ -151,6 +152,14 @@ def number(
     if digits is not None:
         return written(value, text, units)
     return _Aligned(value, text, shown, proved, measure, kind=kind_of(units), units=units)
+
+
+def lead(value: float | None, units: str, proved: bool, error: float | None) -> Number:
+    """A margin. One below 0 reads "behind", since among costs a minus would look like a saving."""
+    cell = number(value and abs(value), units, proved, error=error, measure="margin")
+    if isinstance(cell, _Aligned) and value is not None and value < 0:
+        return replace(cell, value=value, remark=" behind")
+    return cell
 
 
 def level(

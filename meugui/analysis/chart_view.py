@@ -13,7 +13,6 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
     QResizeEvent,
-    QShowEvent,
     QWheelEvent,
 )
 from PySide6.QtWidgets import QApplication, QScrollBar, QSizePolicy, QToolTip, QWidget
@@ -47,9 +46,9 @@ class ChartView(QWidget):
         self._make: Callable[[Theme], Chart] | None = None
         self._message = self._note = ""
         self._image: QImage | None = None  # so that a hover need not draw it all again
-        # Changes come in bursts, and Qt forbids showing or hiding a child while painting.
-        self._redraw = QTimer(self, singleShot=True, interval=0)
-        self._redraw.timeout.connect(self._draw)
+        # Showing or hiding a child while painting can crash Qt, so that comes after.
+        self._painted = QTimer(self, singleShot=True, interval=0)
+        self._painted.timeout.connect(self._arrange_controls)
         self.share = ShareButton(self, self._made)
         # The rows scroll within the plot, so that the value axis stays in sight.
         self.scroll_bar = QScrollBar(Qt.Orientation.Vertical, self)
@@ -64,7 +63,7 @@ class ChartView(QWidget):
         self._lay_out_again()
 
     def show_message(self, text: str) -> None:
-        self._make = self.chart = self.picture = self._image = None
+        self._make = self.chart = self.picture = None
         self._message = text
         self.setAccessibleName("Chart")
         self.setAccessibleDescription(text)
@@ -86,9 +85,6 @@ class ChartView(QWidget):
             self._lay_out_again()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._lay_out_again()
-
-    def showEvent(self, event: QShowEvent) -> None:
         self._lay_out_again()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -124,6 +120,8 @@ class ChartView(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours = theme.current()
+        if self._image is None and self._make is not None:
+            self._draw(colours if self.isEnabled() else _greyed(colours))
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), colours.surface)
             if self._image is None or self.picture is None:
@@ -145,14 +143,10 @@ class ChartView(QWidget):
         return self._make(colours)
 
     def _lay_out_again(self) -> None:
-        self.read_out = None
-        self._redraw.start()
-
-    def _draw(self) -> None:
+        self._image = self.read_out = None
         self.update()
-        if self._make is None or not self.isVisible():
-            return
-        colours = theme.current() if self.isEnabled() else _greyed(theme.current())
+
+    def _draw(self, colours: Theme) -> None:
         if (chart := self.chart) is None:
             chart = self.chart = self._made(colours)
             self.setAccessibleName(reading.title(chart))
@@ -168,12 +162,19 @@ class ChartView(QWidget):
             corner=BUTTON,
             first_row=bar.value(),
         )
+        self._image = painting.image(picture, self.font(), self.devicePixelRatioF())
+        self._painted.start()
+
+    def _arrange_controls(self) -> None:
+        chart, picture, bar = self.chart, self.picture, self.scroll_bar
+        if chart is None or picture is None:
+            return
+        thickness = bar.sizeHint().width()
         bar.setPageStep(len(picture.rows))
         bar.setMaximum(chart.rows - len(picture.rows))
         bar.setGeometry(self.width() - thickness, BUTTON + 4, thickness, self.height() - BUTTON - 4)
         bar.setVisible(bar.maximum() > 0)
         self.share.offer(True, self.width())
-        self._image = painting.image(picture, self.font(), self.devicePixelRatioF())
 
 
 class ChartPair(QWidget):
