@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from engine.narration import advice
+from engine.narration import advice, registry
 from engine.narration.blocks import Finding, Text, paragraph
 from engine.narration.study import Study
 from engine.wording import listed
@@ -20,7 +20,7 @@ def contents(study: Study, request: Request) -> Iterator[Section]:
     """Those asked for that have something to show, and last a note about them."""
     findings = analyses(study)
     abridged = abridging.in_full if request.full else abridging.in_brief
-    for name, title in sections_of(study.diagram).items():
+    for name, title in sections_in(study).items():
         if not request.wants(name):
             continue
         blocks: Iterator[Block]
@@ -34,11 +34,18 @@ def contents(study: Study, request: Request) -> Iterator[Section]:
             case "inputs":
                 blocks = appendix(study.diagram, FULL if request.full else BRIEF)
             case _:
-                blocks = abridged(findings.get(title, ()))
+                blocks = abridged(findings[title])
         if shown := [each for each in blocks if not isinstance(each, Text) or each.text]:
             yield Section(name, title, shown)
     said = [*about(study, request), Text(_ELSEWHERE * (not request.full), "note")]
     yield Section("about", "About this report", [each for each in said if each.text])
+
+
+def sections_in(study: Study) -> dict[str, str]:
+    """As ``sections_of``, less the analyses that found nothing to say."""
+    found, registered = analyses(study), {each.name for each in registry.ANALYSES}
+    titles = sections_of(study.diagram).items()
+    return {name: title for name, title in titles if name not in registered or title in found}
 
 
 def analyses(study: Study) -> dict[str, list[Finding]]:
@@ -54,7 +61,7 @@ def analyses(study: Study) -> dict[str, list[Finding]]:
 
 def about(study: Study, request: Request) -> Iterator[Text]:
     """What a reader must know of how the report was made."""
-    titles = sections_of(study.diagram)
+    titles = sections_in(study)
     if unwanted := [f"“{title}”" for name, title in titles.items() if not request.wants(name)]:
         yield Text(f"Sections left out: {listed(unwanted)}.", "note")
     timing = advice.timing(study.solution, study.seconds, study.time_limit)

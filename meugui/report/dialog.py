@@ -78,13 +78,17 @@ class ReportDialog(QDialog):
         return replace(self._given, sections=sections, full=self.full.isChecked(), **names)
 
     def offer(self, sections: Mapping[str, str]) -> None:
-        """Their titles, by name."""
-        any_wanted = any(map(self._given.wants, sections))
-        for name, title in sections.items():
-            box = self.boxes[name] = QCheckBox(menu_text(title))
-            box.setChecked(self._given.wants(name) or not any_wanted)
+        """Their titles, by name. A later offer may only withdraw some."""
+        for name in self.boxes.keys() - sections.keys():
+            self.boxes.pop(name).deleteLater()
+        for name in [each for each in sections if each not in self.boxes]:
+            box = self.boxes[name] = QCheckBox(menu_text(sections[name]))
+            box.setChecked(self._given.wants(name))
             box.toggled.connect(self._note_change)
             self._sections.addWidget(box)
+        if not any(box.isChecked() for box in self.boxes.values()):
+            for box in self.boxes.values():
+                box.setChecked(True)
         for before, after in pairwise([self.full, *self.boxes.values()]):
             self.setTabOrder(before, after)
         self._keep_one()

@@ -54,7 +54,13 @@ class Sitting(QObject):
         self._show_status()
 
     def _take(self, study: "Study") -> None:
+        def sections(_: Monitor) -> object:
+            from meugui.report.contents import sections_in  # slow to import
+
+            return sections_in(study)
+
         self._study = study
+        self._lister.start(sections)
         if self._path:
             self._write()
         else:

@@ -40,7 +40,7 @@ _SAMPLED = " (sampled)"
 def summary(study: Study) -> Iterator[Block]:
     diagram, solution = study.diagram, study.solution
     yield Text("The question", "heading")
-    yield paragraph(_question(diagram), opening(diagram), style="plain")
+    yield from (Text(_question(diagram)), Text(opening(diagram)))
     if lacks_price(diagram):
         lead = told.lead(diagram, study.frontier)
     else:

@@ -6,7 +6,10 @@ import jinja2
 
 from meugui.report.setting import NAME_WIDTH, Document
 from meugui.report.typeface import PAGE_WIDTH
+from meugui.resources import FONTS
 from meugui.theme import LIGHT
+
+_FONTS = {400: "Inter-Regular.otf", 600: "Inter-SemiBold.otf"}
 
 
 def web_page(document: Document) -> bytes:
@@ -18,7 +21,8 @@ def web_page(document: Document) -> bytes:
         lstrip_blocks=True,
     )
     environment.filters["kind"] = lambda piece: type(piece).__name__
-    environment.filters["base64"] = lambda text: base64.b64encode(text.encode()).decode()
+    environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
     template = environment.get_template("report.html")
-    page = template.render(report=document, theme=LIGHT, width=PAGE_WIDTH, name_width=NAME_WIDTH)
-    return page.encode()
+    fonts = {weight: (FONTS / name).read_bytes() for weight, name in _FONTS.items()}
+    sizes = {"width": PAGE_WIDTH, "name_width": NAME_WIDTH}
+    return template.render(sizes, report=document, theme=LIGHT, fonts=fonts).encode()

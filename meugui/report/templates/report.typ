@@ -5,6 +5,8 @@
 #let hairline = 0.4pt + colour.border
 #let small(body) = text(10.5 * px, colour.muted, body)
 #let paper-width = if report.paper == "a4" { 210mm } else { 8.5in }
+#let letters = report.title.clusters()
+#let short-title = if letters.len() > 85 { letters.slice(0, 84).join() + "…" } else { report.title }
 
 #set document(title: report.title, author: if report.author == "" { () } else { report.author })
 // Contextual glyphs for “->” and the like could not be searched for or copied.
@@ -16,7 +18,7 @@
   footer: context small(grid(
     columns: (1fr, auto),
     column-gutter: 24pt,
-    block(height: 1.1em, clip: true, outset: (top: 3pt), report.title),
+    block(height: 1.1em, clip: true, outset: (top: 3pt), short-title),
     counter(page).display((this, last) => [Page #this of #last], both: true),
   )),
 )
@@ -126,7 +128,8 @@
 }
 
 #let masthead = {
-  block(below: 10pt, par(leading: 0.4em, text(21pt, weight: 600, report.title)))
+  let size = if letters.len() > 45 { 16pt } else { 21pt }
+  block(below: 10pt, par(leading: size / 2, text(size, weight: 600, report.title)))
   block(width: 100%, inset: (bottom: 10pt), stroke: (bottom: hairline), text(colour.muted, report.byline))
 }
 

@@ -23,7 +23,9 @@ def test_the_dialog_previews_and_saves_what_is_chosen(qtbot, tmp_path):
     bench.update_node("Cost", table=[-5, 0])
     report.commands["report"].trigger()
     dialog = report.dialog
-    bench.wait(lambda: len(dialog.preview.pages) > 2 and dialog.boxes)
+    bench.wait(lambda: len(dialog.preview.pages) > 2)
+    bench.settle()
+    assert "risk" in dialog.boxes and "scenarios" not in dialog.boxes
     for box in reversed(dialog.boxes.values()):
         box.click()
     QTest.keyClicks(dialog.fields["client"], "Acme")
