@@ -25,24 +25,9 @@ class Text:
 @dataclass(frozen=True)
 class Table:
     sheet: ResultSheet
-    width: int = 100  # per cent of the page
     ranked: bool = False  # the rows that matter most come first, so a page may leave out the rest
     whole: bool = False  # no row may be left out, even on a terminal
     detail: bool = field(default=False, kw_only=True)  # a brief report leaves it out
-
-    @property
-    def has_notes_below(self) -> bool:
-        """Whether a page has no room for a column of notes, so that each goes under its row."""
-        return len(self.sheet.headers) > 6 and self.sheet.headers[-1] == "Note"
-
-    @property
-    def sides(self) -> list[str]:
-        """The style of each column. Words need more room after numbers, which lean toward them."""
-        numeric = [self.sheet.is_numeric(column) for column in range(len(self.sheet.headers))]
-        return [
-            "number" if own else "remark" if before else "word"
-            for before, own in zip([False, *numeric], numeric, strict=False)
-        ]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -40,7 +40,7 @@ class Figure:
 def pictures(picture: Picture) -> Iterator[Figure | Text]:
     """The diagram in as many pictures as it takes to be read, or as there is room for."""
     drawn = pages.pictures(picture.diagram, PAGE_WIDTH * _POINTS, _TALLEST, _LEAST_TEXT)
-    room = _TALLEST * (_MOST_PAGES if picture.full else _MOST_PAGES_IN_BRIEF)
+    room: float = _TALLEST * (_MOST_PAGES if picture.full else _MOST_PAGES_IN_BRIEF)
     for done, each in enumerate(drawn):
         if (room := room - each.height) < 0:
             more = counted(len(drawn) - done, "more picture")

@@ -56,7 +56,7 @@ def findings(case: Case, found: Risk) -> Iterator[Finding]:
     if profile.exact and 1 < len(profile.totals) <= _MOST_OUTCOMES:
         outcomes = profile.signed(total.sign).outcomes()
         rows = [(sheets.number(t, total.units), sheets.chance(p)) for t, p in outcomes]
-        yield Table(sheets.ResultSheet((noun.capitalize(), "Probability"), rows), 50)
+        yield Table(sheets.ResultSheet((noun.capitalize(), "Probability"), rows))
     if found.criteria:
         yield Text("Each criterion under the strategy", "heading")
         tables = risk_sheets.criterion_statistics(diagram, found).in_parts(1, _MOST_COLUMNS)
@@ -67,7 +67,7 @@ def findings(case: Case, found: Risk) -> Iterator[Finding]:
     if len(found.curve) > 1:
         yield Text("The cost of deciding otherwise", "heading")
         yield Drawing(partial(risk_charts.curve, diagram, solution, found), "The value by amount")
-        yield Table(risk_sheets.curve(diagram, found), 50, whole=True)
+        yield Table(risk_sheets.curve(diagram, found), whole=True)
     if len(found.parts) > 1:
         yield Text("Where the value comes from", "heading")
         yield Table(risk_sheets.shares(diagram, found), ranked=True)

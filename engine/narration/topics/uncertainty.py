@@ -73,10 +73,7 @@ def findings(case: Case, review: Review) -> Iterator[Finding]:
             is_ranking = view.title == RESEARCH
             for caption, part in sheets.by_measure(view.sheet):
                 yield Text(caption, "caption")
-                width = 100 if len(part.headers) > 2 else 60
-                yield Table(
-                    part, width, ranked=is_ranking, whole=not is_ranking, detail=view.detail
-                )
+                yield Table(part, ranked=is_ranking, whole=not is_ranking, detail=view.detail)
         shown += [view.intro, view.sheet]
     yield Text(sentences.method(review), "note")
 
