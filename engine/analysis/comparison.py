@@ -50,6 +50,7 @@ class Comparison(Checked):
     proved: bool
     error: float | None = None  # of a difference, in a continuous model
     adapted: bool = False  # the old strategy may have had to give way, or be added to
+    is_gradual: bool = False  # the rules move with any input, and a slight move is no change
     reason: str = ""  # why there is no loss
     renamed: tuple[tuple[str, str], ...] = ()  # nodes and parameters: the old name, and the new
 
@@ -124,9 +125,10 @@ def _compared(solver: VariantSolver, before: Answer, after: Answer) -> Compariso
 
     changed = differing(was) if is_alike else _with_other_rules(before, after)
     adapted, loss, reason = _may_give_way(old, new), 0.0, ""
-    if changed or not is_alike or now.approximation or _horizon(old) != _horizon(new):
+    is_gradual = any(each.approximation or each.policy_graph for each in (was, now))
+    if changed or not is_alike or is_gradual or _horizon(old) != _horizon(new):
         try:
-            loss = gain(now, kept := _kept(solver, before, new))
+            loss = gain(now, kept := _kept(solver, before, new, is_alike))
         except EngineError as error:
             reason = str(error) or solver.halted
         else:
@@ -142,17 +144,18 @@ def _compared(solver: VariantSolver, before: Answer, after: Answer) -> Compariso
         is_proved(was, now),
         margin,
         adapted,
+        is_gradual,
         reason,
     )
 
 
-def _kept(solver: VariantSolver, before: Answer, new: Diagram) -> Solution:
+def _kept(solver: VariantSolver, before: Answer, new: Diagram, is_alike: bool) -> Solution:
     """The old strategy in the new model. Decisions that it has no rule for are chosen afresh."""
     old, was = before
-    if _kind_of_model(old) != _kind_of_model(new):
+    if not is_alike and (was.policy_graph or _kind_of_model(old) != _kind_of_model(new)):
         raise ModelError("The model has changed too much.")
     policies = {n: p for n, p in was.policies.items() if origin(old, n)[0] in new.decisions}
-    for policy in policies.values():
+    for policy in () if is_alike else policies.values():
         for name in _read_by(old, policy, bool(was.approximation)):
             if name not in new:
                 raise ModelError(f"It depends on “{old[name].label}”, which is gone.")

@@ -45,6 +45,7 @@ class StrategyTree:
         self.rolls_back = solution.plan is not None or (
             forgets_nothing(diagram)
             and is_sound(solution)
+            and solution.policy_graph is None  # its variants are far too slow to solve
             and not any(node.same_policy and node.is_free for node in diagram)
         )
         if diagram.repeats and not solution.approximation:

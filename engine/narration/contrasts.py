@@ -42,14 +42,14 @@ def shown_value(answer: Answer) -> float:
 
 
 def is_same_strategy(found: Comparison) -> bool:
-    return not found.changed and (not found.loss or found.after.solution.approximation is not None)
+    return not found.changed and (not found.loss or found.is_gradual)
 
 
 def strategy_change(found: Comparison) -> str:
     """As in "the strategy changes from “drill” to “do not drill”"."""
     subject = "the strategy" if found.sound else "the best strategy found"
     if is_same_strategy(found):
-        verb = "hardly changes" if found.after.solution.approximation else "stays the same"
+        verb = "hardly changes" if found.is_gradual else "stays the same"
         return f"{subject} {'reads the same' if found.loss is None else verb}"
     old, new = _sentence(found.before), _sentence(found.after)
     if old and new and old != new:
@@ -60,7 +60,7 @@ def strategy_change(found: Comparison) -> str:
 def new_strategy(found: Comparison) -> str:
     """For a cell."""
     if is_same_strategy(found):
-        return "about the same" if found.after.solution.approximation else "the same"
+        return "about the same" if found.is_gradual else "the same"
     if (new := _sentence(found.after)) and new != _sentence(found.before):
         return new
     return _changes_at(found)

@@ -8,7 +8,7 @@ from meugui.report.figures import Figure
 from meugui.report.typeface import PAGE_WIDTH, text_width
 from meugui.theme import LIGHT
 
-_LEAST_SCALE, _USUAL_SCALE = 0.7, 0.85
+_LEAST_SCALE, _USUAL_SCALE = 0.66, 0.85
 _HEIGHT = 620  # before scaling
 _LONGEST_FAN = 8
 _SLACK, _BOLD = 1.04, 1.06  # a reader's browser may have a wider font
@@ -19,9 +19,9 @@ def tree_figure(tree: Tree) -> Figure:
     planner = Planner(_measure, _LONGEST_FAN)
     opened = planner.fitting(tree.trunk, tree.twigs, PAGE_WIDTH / _LEAST_SCALE, _HEIGHT)
     layout = planner.layout(tree.trunk, tree.twigs, opened)
-    note = "Squares are decisions, circles are uncertainties, and triangles are ends."
-    note += " P is the chance of reaching an end." * any(place.reach for place in layout.places)
-    note += " The tree goes on at each +." * any(place.is_folded for place in layout.places)
+    note = "Squares are decisions, circles uncertainties and triangles ends."
+    note += " P is the chance of an end." * any(place.reach for place in layout.places)
+    note += " A + marks where it goes on." * any(place.is_folded for place in layout.places)
     picture = Drafter(LIGHT, _measure).picture(layout)
     width = min(_USUAL_SCALE * picture.width, PAGE_WIDTH)
     return Figure(svg(picture, "Inter", _TITLE), width, _TITLE, note)

@@ -70,7 +70,7 @@ def _sentences(solved: dict[str, Comparison]) -> Iterator[str]:
     if others := [name for name in changing if name not in told]:
         yield f"The strategy also changes in {quoted_list(others)}."
     elif len(solved) > 1 and not changing and first.after.solution.policies:
-        roughly = "about " * (first.after.solution.approximation is not None)
+        roughly = "about " * any(each.is_gradual for each in solved.values())
         yield marked(f"The strategy is {roughly}the same in each", sound) + "."
 
 
