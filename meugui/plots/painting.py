@@ -28,7 +28,9 @@ _PIECE = 24  # points: Qt's time to smooth a line grows much faster than the lin
 
 def lettering(font: QFont) -> Lettering:
     size = round(_SIZE * QFontInfo(font).pixelSize())
-    return Lettering(size, lru_cache(4096)(QFontMetricsF(_sized(font, size)).horizontalAdvance))
+    metrics = QFontMetricsF(_sized(font, size))
+    # Wrapping Qt's method itself would read its docstring, which makes PySide parse signatures.
+    return Lettering(size, lru_cache(4096)(lambda text: metrics.horizontalAdvance(text)))
 
 
 def image(picture: Picture, font: QFont, scale: float) -> QImage:
