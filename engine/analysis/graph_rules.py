@@ -57,7 +57,7 @@ class Clue:
         if len(self.nodes) == 1:
             return first
         label = diagram[self.nodes[0]].label
-        return first.replace(label, f"each of {label} to {diagram[self.nodes[-1]].label}", 1)
+        return first.replace(label, f"{label} (and so on to {diagram[self.nodes[-1]].label})", 1)
 
 
 def graph_rules(diagram: Diagram, situations: Situations, turn: Turn) -> RuleSet:

@@ -67,7 +67,10 @@ def _usage(diagram: Diagram, solution: Solution | Sketch) -> str:
     """How often each option is taken, as in "Test A (100%); Therapy: drug (12%), none (88%)"."""
     parts = []
     for node in (diagram[name] for name in diagram.decisions if name in solution.marginals):
-        chances = dict(zip(node.states, solution.marginals[node.name].tolist(), strict=False))
+        shares = solution.marginals[node.name]
+        if node.repeats and isinstance(solution, Solution) and solution.trace:
+            shares = solution.trace.marginals[node.name][node.starts :].mean(0)  # of the periods
+        chances = dict(zip(node.states, shares.tolist(), strict=False))
         if (yes := yes_index(node.states)) is None:
             taken = ", ".join(f"{option} ({percent(p)})" for option, p in chances.items() if p)
             parts.append(taken and f"{node.label}: {taken}")

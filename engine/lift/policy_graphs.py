@@ -51,6 +51,8 @@ def graph_policies(lowered: Lowered, planned: Planned) -> dict[str, Policy]:
             graph=graph,
         )  # fmt: skip
         policies[turn.node] = with_states(lowered, policy)
+    if not any(policy.observed for policy in policies.values()):  # there is nothing to remember
+        return {name: replace(policy, graph=None) for name, policy in policies.items()}
     return policies
 
 
