@@ -53,10 +53,8 @@ def _chart(outline: GraphOutline, clue: Clue, theme: Palette) -> Chart:
     )
     colours = {name: theme.series[i % len(theme.series)] for i, name in enumerate(options)}
     chart.legend.extend(("●", colour, name) for name, colour in colours.items())
-    for (turn, state), (following, onward) in _links(outline, clue):
-        ends = [
-            (places[n], float(clue.chances[n][s])) for n, s in ((turn, state), (following, onward))
-        ]
+    for link in _links(outline, clue):
+        ends = [(places[name], float(clue.chances[name][state])) for name, state in link]
         chart.lines.append(Line(ends, theme.border, 1))
     count = sum(len(turn.choices) for turn in turns)
     points: dict[str, list[tuple[float, float]]] = {name: [] for name in options}

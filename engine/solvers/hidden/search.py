@@ -26,7 +26,7 @@ _LOSS_OF_GAP, _LEAST_LOSS, _MOST_LOSS = 0.05, 1e-7, 4e-6
 # limit, and at least and at most.
 _LINKS_PER_SECOND, _FEWEST_LINKS, _MOST_LINKS = 1e6, 1e5, 2**24
 _LEAST_GROWTH, _MOST_GROWTH = 0.1, 1.0  # of the points, in one pass
-_SECONDS_PER_LINK, _SECONDS_PER_STAGE = 5e-8, 2e-3  # kept back, to make and value the graph
+_SECONDS_PER_LINK, _SECONDS_PER_STAGE = 1.2e-7, 3e-3  # kept back, to make and value the graph
 
 
 @dataclass(frozen=True, eq=False)
