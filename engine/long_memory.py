@@ -28,15 +28,19 @@ _LEAST_TO_VALUE = 10.0  # seconds: a graph is small enough to be valued exactly,
 def planned_over_beliefs(
     lowered: Lowered, request: Request, by_tables: ByTables
 ) -> Solution | None:
-    """None if the hidden state is too large."""
+    """None if the hidden state is too large, or the tilt too steep."""
+    try:
+        return _planned(lowered, request, by_tables)
+    except Unstageable:
+        return None
+
+
+def _planned(lowered: Lowered, request: Request, by_tables: ByTables) -> Solution:
     options, clock = request.options, request.clock
     network = with_gauges(lowered, request.uncounted).scored
     most = max(_ENTRIES_PER_SECOND * options.time_limit, _FEWEST_ENTRIES)
     most = min(most, _ENTRIES_PER_MEGABYTE * options.memory_limit)
-    try:
-        process = staged(network, most, clock.stop.raise_if_stopped)
-    except Unstageable:
-        return None
+    process = staged(network, most, clock.stop.raise_if_stopped)
     start = None
     with suppress(ModelError):  # it was made for another diagram
         start = as_controller(lowered, request.start or {}, process)
@@ -73,7 +77,8 @@ def planned_over_beliefs(
         with suppress(ModelError):
             rivals += [valued(request.start)] if request.start.keys() >= policies.keys() else []
     for rival in rivals:
-        if rival.value - 2 * rival.standard_error > best.value or rival.value >= min(bounds):
+        surely = rival.value - 2 * rival.standard_error
+        if surely > best.value or surely >= min(bounds):
             best = rival
     proved = not best.standard_error and (planned.proved or best.value >= min(bounds))
     return replace(

@@ -11,7 +11,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.bounds.gap import OptimalityGap
 from engine.compiler.network import Network
-from engine.compiler.stages import Process, staged
+from engine.compiler.stages import Process, Unstageable, staged
 from engine.deadline import Deadline
 from engine.options import Options
 from engine.solvers.hidden.controller import Controller, compact, own_vectors, tidied
@@ -25,6 +25,7 @@ _LOSS_OF_GAP, _LEAST_LOSS, _MOST_LOSS = 0.05, 1e-7, 4e-6
 # The analyses hold the links as plain tables. These are their entries, for each second of the time
 # limit, and at least and at most.
 _LINKS_PER_SECOND, _FEWEST_LINKS, _MOST_LINKS = 1e6, 1e5, 2**24
+_RANGE = 1e200  # past which a tilted worth may have lost terms to underflow
 _LEAST_GROWTH, _MOST_GROWTH = 0.1, 1.0  # of the points, in one pass
 _SECONDS_PER_LINK, _SECONDS_PER_STAGE = 1.2e-7, 3e-3  # kept back, to make and value the graph
 
@@ -44,7 +45,7 @@ class Planned:
 
 
 class BeliefSearch:
-    """``run`` it, and take the ``answer``."""
+    """``run`` it, and take the ``answer``. It raises ``Unstageable`` if a tilt is too steep."""
 
     def __init__(
         self, network: Network, process: Process, options: Options, start: Controller | None
@@ -103,6 +104,9 @@ class BeliefSearch:
     def _back_up(self, clock: Clock) -> None:
         planner, gap, units = self._planner, self._gap, self._network.in_user_units
         planner.back_up()
+        sizes = abs(planner.lower), abs(planner.upper)
+        if self._process.tilt and not all(1 / _RANGE < size < _RANGE for size in sizes):
+            raise Unstageable
         gap.offer_strategy({}, self._objective(planner.lower))
         gap.offer_bound(max(self._objective(planner.upper), gap.value))
         value, bound = units(gap.value), units(gap.upper_bound)
