@@ -42,7 +42,7 @@ BRIEF, FULL = Room(24, 200), Room(500, 5000)
 
 def appendix(diagram: Diagram, room: Room) -> Iterator[Block]:
     """What was typed, and not what formulas make of it. Whatever has no room is named."""
-    yield Text(settings(diagram))
+    yield Text(settings(diagram), "intro")
     yield from _parameters(diagram, room.total // 2)
     left = room.total - min(len(diagram.parameters), room.total // 2)
     yield Text("Series and nodes" if diagram.series else "Nodes", "heading")

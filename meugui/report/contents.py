@@ -17,10 +17,13 @@ _ELSEWHERE = "The full report and the workbook have more of what is left out her
 
 
 def contents(study: Study, request: Request) -> Iterator[Section]:
-    """Those asked for that have something to show, and last a note about them."""
+    """Those asked for that have something to show, and a note about them."""
     findings = analyses(study)
     abridged = abridging.in_full if request.full else abridging.in_brief
     for name, title in sections_in(study).items():
+        if name == "inputs":  # the appendix, which is last
+            said = [*about(study, request), Text(_ELSEWHERE * (not request.full), "note")]
+            yield Section("about", "About this report", [each for each in said if each.text])
         if not request.wants(name):
             continue
         blocks: Iterator[Block]
@@ -37,8 +40,6 @@ def contents(study: Study, request: Request) -> Iterator[Section]:
                 blocks = abridged(findings[title])
         if shown := [each for each in blocks if not isinstance(each, Text) or each.text]:
             yield Section(name, title, shown)
-    said = [*about(study, request), Text(_ELSEWHERE * (not request.full), "note")]
-    yield Section("about", "About this report", [each for each in said if each.text])
 
 
 def sections_in(study: Study) -> dict[str, str]:
@@ -51,9 +52,12 @@ def sections_in(study: Study) -> dict[str, str]:
 def analyses(study: Study) -> dict[str, list[Finding]]:
     """The findings of each registered analysis that has any, by its title."""
     found: dict[str, list[Finding]] = {}
+    section: list[Finding] = []
     for each in study.findings:
         if isinstance(each, Text) and each.style == "section":
             section = found[each.text] = []
+        elif isinstance(each, Text) and each.style == "note" and not section:
+            section.append(Text(each.text, "caption"))  # it must stay with what it is about
         else:
             section.append(each)
     return found

@@ -239,7 +239,7 @@ def test_sections_are_chosen_on_the_command_line(tmp_path, capsys):
     asked = ["--sections", "risk, inputs,model", "--without", "model", "--title", "Rain?"]
     assert main(["report", model, str(page), *asked, "--author", "Ann"]) == 0
     found = Page(page)
-    assert re.findall('<section id="(.*?)"', found.source) == ["risk", "inputs", "about"]
+    assert re.findall('<section id="(.*?)"', found.source) == ["risk", "about", "inputs"]
     assert all(each in found.text for each in ("Rain?", "by Ann", "left out: “Summary”"))
     assert main(["report", model, str(page), "--without", "risks"]) == 2
     assert "no section “risks”" in capsys.readouterr().err
