@@ -23,7 +23,7 @@ PERIODS = "the periods"  # likewise
 
 def add_parameter(diagram: Diagram, parameter: Parameter) -> Diagram:
     _check_name(diagram, parameter.name)
-    return checked(diagram.with_parameters([*diagram.parameters, parameter]), parameter.name)
+    return _checked(diagram.with_parameters([*diagram.parameters, parameter]), parameter.name)
 
 
 def update_parameter(diagram: Diagram, name: str, /, **changes: Any) -> Diagram:
@@ -33,7 +33,7 @@ def update_parameter(diagram: Diagram, name: str, /, **changes: Any) -> Diagram:
     if not new.distribution:
         diagram = _uncorrelated(diagram, name)
     if new.name == name:
-        return checked(diagram.with_parameters(changed), name)
+        return _checked(diagram.with_parameters(changed), name)
     _check_name(diagram, new.name)
     pairs = renamed_correlations(diagram.correlations, {name: new.name})
     change = formulas.renaming({name: new.name})
@@ -41,7 +41,7 @@ def update_parameter(diagram: Diagram, name: str, /, **changes: Any) -> Diagram:
     renamed = _rewritten(
         diagram, name, change, parameters=changed, correlations=pairs, chosen_inputs=chosen
     )
-    return checked(renamed, new.name)
+    return _checked(renamed, new.name)
 
 
 def remove_parameter(diagram: Diagram, name: str) -> Diagram:
@@ -161,7 +161,7 @@ def _check_name(diagram: Diagram, name: str) -> None:
     edits.check_name(diagram, "", name)
 
 
-def checked(diagram: Diagram, name: str) -> Diagram:
+def _checked(diagram: Diagram, name: str) -> Diagram:
     """A formula may wait for a name that does not exist yet, but must be readable."""
     parameter = diagram.parameter(name)
     for number in parameter.numbers:

@@ -12,6 +12,7 @@ from engine.files import PathLike
 from engine.model import edits, parameter_edits
 from engine.model.calculated import as_typed, calculate, closest, formula_of, unknown_name
 from engine.model.formulas import recalculate
+from engine.model.parameters import circle, circular_reference
 from engine.wording import amount, counted, quoted_list
 from meugui.report.workbook.book import as_saved
 from meugui.report.workbook.columns import (
@@ -64,12 +65,14 @@ def read_inputs(diagram: Diagram, path: PathLike, monitor: Monitor | None = None
         parameters=tuple((old_parameters | parameters).values()),
         series=tuple((old_series | series).values()),
     )
-    revised = _checked(revised, new_parameters, parameter_groups)
+    changed_rows = {each.name: parameter_groups[each.name][0] for each in new_parameters}
+    _check_formulas(revised, changed_rows)
+    _check_ranges(revised, changed_rows)
     changes = [
         *(_parameter_change(old_parameters.get(each.name), each) for each in new_parameters),
         *(_series_change(old_series.get(each.name), each) for each in new_series),
     ]
-    return Revision(revised, changes, notices)
+    return Revision(recalculate(revised), changes, notices)
 
 
 def _by_name(
@@ -165,37 +168,47 @@ def _series(name: str, old: Series | None, rows: list[Row]) -> Series:
         return Series(name, tuple(points), tuple(value for value, _ in points.values()), note)
 
 
-def _checked(diagram: Diagram, changed: list[Parameter], groups: dict[str, list[Row]]) -> Diagram:
-    """Unlike the window's editor, this lets no formula wait for a name that does not exist."""
+def _check_formulas(diagram: Diagram, rows: dict[str, Row]) -> None:
+    """Unlike the window's editor, this lets no formula wait for a name that does not exist.
+
+    ``rows`` are those of the parameters that changed. A fault is sought first where it starts.
+    """
     formulas = [
-        (groups[each.name][0][header], formula, header in NUMBERS)
-        for each in changed
+        (rows[each.name][header], text, header in NUMBERS)
+        for each in diagram.parameters
         for header, field in (*NUMBERS.items(), ("Distribution", "distribution"))
-        if header in groups[each.name][0]
-        and isinstance(formula := as_typed(getattr(each, field)), str)
-        and formula
+        if header in rows.get(each.name, ())
+        and isinstance(text := as_typed(getattr(each, field)), str)
+        and text
     ]
     known = {name: name for name in diagram.assumptions}
-    for entry, formula, is_number in formulas:
+    for entry, text, is_number in formulas:
         what = "a number or a formula of parameters" if is_number else "a distribution"
-        with _blaming(entry, f"“{formula[:60]}” is not {what}. "):
-            for reference in expressions.parse(formula).references:
+        with _blaming(entry, f"“{text[:60]}” is not {what}. "):
+            for reference in expressions.parse(text).references:
                 if reference.name not in known:
                     raise ModelError(unknown_name(reference.name, known))
+    names = circle(diagram.parameters)
+    if culprit := next((name for name in names if name in rows), None):
+        raise rows[culprit][VALUE].error(circular_reference(names))
+    for entry, text, is_number in formulas:
+        if is_number:
+            with _blaming(entry):
+                calculate(text, diagram.assumptions)
+
+
+def _check_ranges(diagram: Diagram, rows: dict[str, Row]) -> None:
+    """By the editor's own rules, with each parameter alone so that many take little time."""
     correlated = {name for pair in diagram.correlations for name in (pair.first, pair.second)}
-    diagram = recalculate(diagram)
-    for each in changed:
-        row = groups[each.name][0]
-        with _blaming(row[PARAMETER]):
-            parameter_edits.checked(diagram, each.name)
-        if each.name in correlated and not each.distribution:
-            raise row[PARAMETER].error(
-                f"“{each.name}” is correlated with another parameter, so it needs a distribution."
-            )
-    for entry, formula, _ in (each for each in formulas if each[2]):
-        with _blaming(entry):
-            calculate(formula, diagram.assumptions)
-    return diagram
+    for each in (each for each in diagram.parameters if each.name in rows):
+        value, low, high = (n if n is None else float(n) for n in each.numbers)
+        with _blaming(rows[each.name][PARAMETER]):
+            parameter_edits.add_parameter(Diagram(), replace(each, value=value, low=low, high=high))
+            if each.name in correlated and not each.distribution:
+                raise ModelError(
+                    f"“{each.name}” is correlated with another parameter, so it needs a "
+                    "distribution."
+                )
 
 
 @contextmanager

@@ -155,7 +155,7 @@ def test_an_untidy_sheet_is_read(tmp_path):
         ([["price", "n/a"]], "B2: “n/a” is not a number"),
         ([["price", None, 1]], "B2: “price” needs a value"),
         ([["price", "1 / (share - share)"]], "B2: It divides by zero"),
-        ([["price", "twice"]], "A2: This is a circular reference"),
+        ([["price", "twice"]], "B2: This is a circular reference"),
         ([["price", 1, 5, 2]], "A2: The low end"),
         ([["price", 1, None, None, "beta(a, 2)"]], "E2: “beta.a, 2.” is not a distribution"),
         ([["price", 1], ["price", 2]], "A3: “price” is also in Parameters!A2"),
