@@ -37,7 +37,7 @@ def time_tree(window: MainWindow) -> None:
     timed(window, "fold the root", view.toggle)
     timed(window, "open it again", view.toggle)
     timed(window, "fit", view.fit)
-    for zoom in (0.1, 0.2, 0.36, 1):
+    for zoom in (0.1, 0.4, 0.56, 0.7, 1):
         timed(window, f"zoom to {zoom}", lambda zoom=zoom: view.zoom_by(zoom / view.camera.zoom))
     timed(window, "fold to fit", view.fold_to_fit)
 
@@ -49,6 +49,8 @@ def time_scenarios(window: MainWindow) -> None:
     panel = window.workspace.show_tab("scenarios")
     model, shown = panel.findChild(ScenarioGrid).model, []
     panel.show_findings, show = shown.append, panel.show_findings
+    driving.settle(window, 0.1)
+    show(shown[-1])
     driving.settle(window, 0.1)
     timed(window, "type into one of 50 scenarios", lambda: model.setData(model.index(1, 1), "0.5"))
     timed(window, "show their answers", lambda: show(shown[-1]))

@@ -37,8 +37,8 @@ from meugui.widgets.viewport import Viewport
 _LONGEST_FAN = 60
 _LEAST_FIRST_ZOOM, _GREATEST_FIRST_ZOOM = 0.8, 1.2
 _EDGE = 8
-_MOST_DRAWN = 130  # branches in view; more are bare lines
-_LEGIBLE = 0.5  # the least zoom at which words are drawn
+_MOST_DRAWN, _NEAR = 70, 0.65  # more branches in view are bare lines, below this zoom
+_LEGIBLE = 0.55  # the least zoom at which words are drawn
 _ZOOMS = {Qt.Key.Key_Plus: 1.25, Qt.Key.Key_Equal: 1.25, Qt.Key.Key_Minus: 0.8}
 _ARROWS = Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down
 _OPEN_MORE, _FIT = Qt.Key.Key_Asterisk, Qt.Key.Key_0
@@ -198,7 +198,7 @@ class TreeView(Viewport):
         (low, high), places = self.camera.corners, self.plan.places
         is_seen = ((self._reaches[:, :2] <= high) & (low <= self._reaches[:, 2:])).all(1)
         seen = [places[index] for index in np.flatnonzero(is_seen).tolist()]
-        if len(seen) > _MOST_DRAWN:
+        if len(seen) > _MOST_DRAWN and self.camera.zoom < _NEAR:
             ends = (end for place in seen for end in (place.parent or place, place))
             painter.setPen(QPen(QColor(colours.muted), 0))
             painter.drawLines([QPointF(end.x, end.y) for end in ends])

@@ -16,6 +16,6 @@ def scenario_page(analysis: Analysis, document: Document, controller: SolveContr
     grid.applied.connect(controller.solve_if_needed)
     layout = panel.layout()
     assert isinstance(layout, QBoxLayout)
-    layout.setStretch(layout.count() - 1, 3)
+    layout.setStretch(layout.count() - 1, 5)
     layout.addWidget(grid, 2)
     return panel
