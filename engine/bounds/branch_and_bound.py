@@ -6,6 +6,7 @@ Multistage Influence Diagrams using Branch-and-Bound Search" (2010).
 """
 
 import math
+from collections.abc import Set
 from itertools import pairwise
 
 import numpy as np
@@ -15,8 +16,10 @@ from engine.bounds import kernels
 from engine.bounds.frontier_order import TooWide
 from engine.bounds.frontiers import DECAY, Frontiers
 from engine.bounds.gap import OptimalityGap
+from engine.bounds.mirrors import Mirrors
 from engine.compiler.network import Strategy
 
+_FAVOUR = 10.0
 _MOST_NODES = 2**20
 _ENTRIES_AT_ONCE = 2**22  # in the tables of all the nodes that are bounded side by side
 _TERMS_AT_ONCE = 2**21
@@ -27,11 +30,17 @@ class BranchAndBound:
     """A node fixes some rows. In the others, its bound lets the decision see the whole frontier."""
 
     def __init__(
-        self, frontiers: Frontiers, gap: OptimalityGap, room: int, case: Strategy | None = None
+        self,
+        frontiers: Frontiers,
+        gap: OptimalityGap,
+        room: int,
+        case: Strategy | None = None,
+        senders: Set[int] = frozenset(),
     ) -> None:
         """``room`` is the number of entries that may be held at once. Raises TooWide.
 
         A ``case`` gives policies that the frontiers take as fixed. The bound holds only for it.
+        The ``senders`` are split on sooner, and their twin options are tried only one way round.
         """
         self._frontiers, self._gap, self._case = frontiers, gap, case or {}
         layout = frontiers.layout
@@ -57,6 +66,9 @@ class BranchAndBound:
         self._picks = np.empty((capacity, rows), np.int32)
         self._bounds = np.empty(capacity)  # −inf marks a free place
         self._branches = np.empty(capacity, np.int64)
+        favoured = [_FAVOUR if step.variable in senders else 1.0 for step in frontiers.steps]
+        self._priorities = np.repeat(favoured, layout[:-1, kernels.ROWS])
+        self._mirrors = Mirrors(frontiers, senders, room // 4)
         self._used = 0
         self._settled = -math.inf  # the highest bound of a node that had no row to branch on
         self.open_nodes = 0
@@ -74,14 +86,14 @@ class BranchAndBound:
         children = self._picks[best[origins]]
         children[np.arange(len(children)), rows[origins]] = options
         bounds[best] = -np.inf
-        self._add(children)
+        self._add(self._mirrors.unseen(children))
 
     def _add(self, nodes: Array) -> None:
         results, completed = self._appraise(nodes)
         gap, bounds = self._gap, results[kernels.BOUND] + self._blur
-        best = np.nan_to_num(results[kernels.VALUE], nan=-np.inf).argmax()
-        if gap.strategy is None or results[kernels.VALUE, best] > gap.value + gap.tolerance:
-            self._offer(completed[best])
+        values = np.nan_to_num(results[kernels.VALUE], nan=-np.inf, neginf=-np.inf)
+        if len(nodes) and (gap.strategy is None or values.max() > gap.value + gap.tolerance):
+            self._offer(completed[values.argmax()])
         is_leaf = results[kernels.BRANCH] < 0
         self._settled = bounds.max(initial=self._settled, where=is_leaf)
         known = gap.value
@@ -133,7 +145,7 @@ class BranchAndBound:
             part[kernels.BRANCH], part[kernels.REGRET] = -1, 0
             beaten = self._scores(part[kernels.BOUND]) + self._blur < self._gap.value
             self._reach[-1], self._touched[-1] = ~beaten, True
-            flows = self._reach, self._touched, scratch, self._reached
+            flows = self._reach, self._touched, scratch, self._reached, self._priorities
             for stretch in reversed(self._stretches):
                 frontiers.check()
                 kernels.look_forward(picks, stretch, *terms, *flows, completed[first:], part)

@@ -20,6 +20,7 @@ from engine.bounds.frontiers import Frontiers
 from engine.bounds.gap import OptimalityGap
 from engine.bounds.hiding import hidden_bound
 from engine.bounds.hiding_order import OrderSearch
+from engine.bounds.mirrors import twins
 from engine.bounds.screens import screened
 from engine.bounds.tables import Algebra, Scope
 from engine.bounds.weights import Weights
@@ -42,6 +43,9 @@ class Conditioning:
         self._network, self._gap, self._room = network, gap, room
         self._screened = screened(network, Algebra(network.sizes, check))
         self._algebra = Algebra(self._screened.sizes, check)
+        deciding = set(essential(network)).intersection(network.decisions)
+        parents = [parent for decision in deciding for parent in network.parents[decision]]
+        self._heard = deciding.intersection(ancestry(network, parents))
         self._open: list[tuple[float, Strategy]] = [(math.inf, {})]  # the highest bound last
         self._orders: dict[frozenset[int], Scope] = {}  # to branch in, by the senders fixed
         self._settled = -math.inf  # the highest bound of a case that is done with
@@ -51,10 +55,10 @@ class Conditioning:
         gap = self._gap
         while self._open and self._open[-1][0] > gap.value + gap.tolerance:
             bound, case = self._open.pop()
-            senders = _senders(_given(self._network, case), case)
+            senders = self._senders(case)
             if case or not senders:
                 frontiers = yield from self._frontiers(case)
-                search = BranchAndBound(frontiers, gap, self._room // 2, case)
+                search = BranchAndBound(frontiers, gap, self._room // 3, case, self._heard)
                 for _ in range(_PATIENCE) if senders else itertools.count():
                     bound = min(bound, search.bound)
                     self._offer(bound)
@@ -70,6 +74,17 @@ class Conditioning:
 
     def _offer(self, bound: float) -> None:
         self._gap.offer_bound(max(self._settled, bound, *(other for other, _ in self._open[-1:])))
+
+    def _senders(self, case: Strategy) -> dict[int, Bools]:
+        """The open decisions that others can hear and that have few policies, with their rows."""
+        network, senders = self._network, {}
+        for sender in sorted(self._heard - case.keys()):
+            parents = network.parents[sender]
+            states = [np.unique(case[p]) if p in case else range(network.sizes[p]) for p in parents]
+            if 1 < math.prod(map(len, states)) <= math.log(_MOST_POLICIES, network.sizes[sender]):
+                senders[sender] = np.zeros(network.shape(parents), bool)
+                senders[sender][np.ix_(*states)] = True
+        return senders
 
     def _split(self, bound: float, case: Strategy, senders: dict[int, Bools]) -> Iterator[None]:
         """Open a case for each policy of the sender whose knowledge is the most wanted."""
@@ -111,37 +126,11 @@ def _given(network: Network, case: Strategy) -> Network:
     return replace(network, tables=network.tables | tables, decisions=free)
 
 
-def _senders(network: Network, case: Strategy) -> dict[int, Bools]:
-    """The decisions that others can hear and that have few policies, with the rows that count."""
-    deciding = set(essential(network)).intersection(network.decisions)
-    heard = ancestry(network, [parent for d in deciding for parent in network.parents[d]])
-    senders = {}
-    for sender in deciding.intersection(heard):
-        parents = network.parents[sender]
-        states = [np.unique(case[p]) if p in case else range(network.sizes[p]) for p in parents]
-        rows = math.prod(map(len, states))
-        if 1 < rows <= math.log(_MOST_POLICIES, network.sizes[sender]):
-            senders[sender] = np.zeros(network.shape(parents), bool)
-            senders[sender][np.ix_(*states)] = True
-    return senders
-
-
 def _policies(network: Network, sender: int, rows: Bools) -> Iterator[Array]:
-    """All that differ in these rows, but for mere swaps of options that no table tells apart.
-
-    Receivers can follow such a swap. A fixed one has a table, which will tell the options apart.
-    """
-    tables = [
-        np.moveaxis(table, network.parents[node].index(sender), 0)
-        for node, table in (network.tables | network.scores).items()
-        if sender in network.parents[node]
-    ]
-    twins = [  # the last option before each that is just like it
-        max((o for o in range(own) if all((t[o] == t[own]).all() for t in tables)), default=None)
-        for own in range(network.sizes[sender])
-    ]
-    for picks in itertools.product(range(len(twins)), repeat=int(rows.sum())):
-        if all(twins[pick] in (None, *picks[:row]) for row, pick in enumerate(picks)):
+    """All that differ in these rows, but for mere swaps of twin options."""
+    earlier = twins(network, sender)
+    for picks in itertools.product(range(len(earlier)), repeat=int(rows.sum())):
+        if all(earlier[pick] in (None, *picks[:row]) for row, pick in enumerate(picks)):
             policy = np.full(rows.shape, picks[0])
             policy[rows] = picks
             yield policy

@@ -23,7 +23,7 @@ class Frontiers:
     """
 
     def __init__(self, network: Network, algebra: Algebra, steps: Sequence[Step]) -> None:
-        self._network = network
+        self.network = network
         self.steps = steps
         self.tilt = network.tilt
         self.check = algebra.check
@@ -85,7 +85,7 @@ class Frontiers:
 
     def strategy(self, picks: Array) -> Strategy:
         """From an option for each row of each step's policy."""
-        network, strategy = self._network, first_options(self._network)
+        network, strategy = self.network, first_options(self.network)
         policies = np.split(picks.astype(np.int64), self.layout[1:-1, kernels.POLICY])
         for step, policy in zip(self.steps, policies, strict=False):
             if step.given is None:

@@ -179,13 +179,14 @@ def look_forward(
     touched: Bools,
     scratch: Floats,
     reached: Ints,
+    priorities: Floats,
     completed: Array,
     results: Floats,
 ) -> None:
     """After ``look_back``: give each open row its option of least regret, in the order of time.
 
-    The regrets are taken from VALUE, and the row with the greatest becomes the BRANCH. ``reach``
-    is 0 but for the entries that are marked as ``touched``, and each is cleared once it is used.
+    The regrets are taken from VALUE, and the row with the greatest, times its priority, becomes the
+    BRANCH. ``reach`` is 0 but for the ``touched`` entries, and each is cleared once it is used.
     """
     live = len(picks)
     regret, least, chosen, share = scratch[0], scratch[1], scratch[2], scratch[3]
@@ -219,8 +220,9 @@ def look_forward(
             for lane in range(live if rows else 0):
                 completed[lane, slot] = chosen[lane]
                 results[VALUE, lane] -= least[lane]
-                if picks[lane, slot] < 0 and least[lane] > results[REGRET, lane]:
-                    results[BRANCH, lane], results[REGRET, lane] = slot, least[lane]
+                urgency = least[lane] * priorities[slot]
+                if picks[lane, slot] < 0 and urgency > results[REGRET, lane]:
+                    results[BRANCH, lane], results[REGRET, lane] = slot, urgency
             for state in range(states):
                 is_taken = False
                 for lane in range(live):

@@ -2,7 +2,7 @@
 
 An agent's histories are merged into *types* when they give it the same belief about the state and
 the others' types, which loses nothing: Oliehoek, Spaan, Amato and Whiteson, "Incremental Clustering
-and Expansion for Faster Optimal Planning in Decentralized POMDPs" (2013).
+and Expansion for Faster Optimal Planning in Dec-POMDPs" (2013).
 """
 
 import functools

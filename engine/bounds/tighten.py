@@ -145,15 +145,21 @@ class _Portfolio:
                 while search.open_nodes and not review.expired:
                     yield
                     search.expand()
+                    if interval > _PATIENCE / 2 and self._is_outdone(search):
+                        return
                 interval *= 2
                 after = search.bound - gap.value
-                if gap.upper_bound < min(search.bound, relaxations.bound):  # another method leads
-                    if after > before / 2:
-                        return
-                elif after > (relaxations.bound - gap.value) / 2:
+                if after > before / 2 and self._is_outdone(search):
+                    return
+                if after > (relaxations.bound - gap.value) / 2:
                     relaxations.run_next(min(interval, deadline.seconds_left / 2), room)
                 if after > 0.95 * before and search.open_nodes > 2 * nodes > 2:
                     return
+
+    def _is_outdone(self, search: BranchAndBound) -> bool:
+        """Whether a method for teams has left less than half the gap of the general ones."""
+        value, general = self._gap.value, min(search.bound, self._relaxations.bound)
+        return self._gap.upper_bound - value < (general - value) / 2
 
     def _frontiers(self, limits: Limits) -> Frontiers:
         algebra = Algebra(self._network.sizes, self._check)

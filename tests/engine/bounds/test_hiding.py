@@ -71,7 +71,9 @@ def test_a_signal_is_bounded_by_what_it_can_carry():
     assert exact >= 5
 
 
-def test_conditioning_finds_the_optimum(monkeypatch):
+@pytest.mark.parametrize("policies", [2**10, 1])  # with 1, senders are left to branch and bound
+def test_conditioning_finds_the_optimum(monkeypatch, policies):
+    monkeypatch.setattr(conditioning, "_MOST_POLICIES", policies)
     monkeypatch.setattr(conditioning, "_ROUNDS", 1)
     monkeypatch.setattr(conditioning, "_PATIENCE", 1)
     proved = 0
