@@ -28,8 +28,9 @@ from engine.compiler.network import Network, Strategy, one_hot
 from engine.compiler.relevance import ancestry, essential
 
 _MOST_POLICIES = 2**10
-_FIRST_BOUNDS, _BRANCHING = 2**20, 2**18  # the work of each one's order
-_ROUNDS = 40
+_FIRST_BOUNDS = 2**16, 2**20  # the work of an order for every case, and for those that survive it
+_BRANCHING = 2**18
+_ROUNDS = 30
 _PATIENCE = 32  # batches of nodes, after which a case is split again if it can be
 
 
@@ -94,12 +95,17 @@ class Conditioning:
         policies = _policies(_given(network, case), sender, senders[sender])
         cases = [{**case, sender: policy} for policy in policies]
         search = yield from self._weighed(_given(network, cases[-1]), whole=False)
-        yield from search.improve(_FIRST_BOUNDS, _FIRST_BOUNDS, _ROUNDS)
-        if search.best.work > _FIRST_BOUNDS:
-            raise TooWide
-        for narrower in cases:
-            own = yield from hidden_bound(_given(network, narrower), search, algebra, self._room)
-            self._open.append((min(bound, own), narrower))
+        bounds = [bound] * len(cases)
+        for work in _FIRST_BOUNDS:
+            yield from search.improve(work, work, _ROUNDS)
+            if search.best.work > work:
+                raise TooWide
+            for index, narrower in enumerate(cases):
+                if bounds[index] > self._gap.value:
+                    given = _given(network, narrower)
+                    own = yield from hidden_bound(given, search, algebra, self._room)
+                    bounds[index] = min(bounds[index], own)
+        self._open += zip(bounds, cases, strict=True)
         self._open.sort(key=lambda entry: entry[0])
 
     def _frontiers(self, case: Strategy) -> Generator[None, None, Frontiers]:

@@ -71,6 +71,7 @@ class _Portfolio:
         self._room = room  # entries of 8 bytes
         self._check = partial(_check, gap, deadline)
         self._relaxations = GrowingRelaxations(network, gap, self._check)
+        self._hidden = math.inf  # the bound from hiding orders
 
     def run(self) -> None:
         self._relaxations.run_next(math.inf, self._room)
@@ -92,7 +93,7 @@ class _Portfolio:
             worked, credit = worked + seconds, credit - seconds
             on_this_step = on_this_step + seconds if dominance.position == position else 0.0
             position = dominance.position
-            if on_this_step > longest_step:
+            if on_this_step > (_PATIENCE / 4 if self._is_outdone(math.inf) else longest_step):
                 return
             while credit < 0:
                 credit += next(others, math.inf) * (0.5 if on_this_step > worked / 4 else 3)
@@ -126,7 +127,9 @@ class _Portfolio:
         network, gap, rival = self._network, self._gap, self._relaxations.bound
         with suppress(TooWide):
             orders = GrowingOrders(network, gap, self._deadline, self._check)
-            yield from orders.turns(rival, self._room // 2)
+            for _ in orders.turns(rival, self._room // 2):
+                self._hidden = orders.bound
+                yield
             if orders.bound < rival:
                 yield from Conditioning(network, gap, self._check, self._room // 2).turns()
 
@@ -145,21 +148,21 @@ class _Portfolio:
                 while search.open_nodes and not review.expired:
                     yield
                     search.expand()
-                    if interval > _PATIENCE / 2 and self._is_outdone(search):
+                    if interval > _PATIENCE / 2 and self._is_outdone(search.bound):
                         return
                 interval *= 2
                 after = search.bound - gap.value
-                if after > before / 2 and self._is_outdone(search):
+                if after > before / 2 and self._is_outdone(search.bound):
                     return
                 if after > (relaxations.bound - gap.value) / 2:
                     relaxations.run_next(min(interval, deadline.seconds_left / 2), room)
                 if after > 0.95 * before and search.open_nodes > 2 * nodes > 2:
                     return
 
-    def _is_outdone(self, search: BranchAndBound) -> bool:
-        """Whether a method for teams has left less than half the gap of the general ones."""
-        value, general = self._gap.value, min(search.bound, self._relaxations.bound)
-        return self._gap.upper_bound - value < (general - value) / 2
+    def _is_outdone(self, bound: float) -> bool:
+        """Whether hiding has left less than half the gap of this bound and of the relaxations."""
+        value = self._gap.value
+        return self._hidden - value < (min(bound, self._relaxations.bound) - value) / 2
 
     def _frontiers(self, limits: Limits) -> Frontiers:
         algebra = Algebra(self._network.sizes, self._check)
