@@ -201,9 +201,10 @@ def _check_ranges(diagram: Diagram, rows: dict[str, Row]) -> None:
     """By the editor's own rules, with each parameter alone so that many take little time."""
     correlated = {name for pair in diagram.correlations for name in (pair.first, pair.second)}
     for each in (each for each in diagram.parameters if each.name in rows):
-        value, low, high = (n if n is None else float(n) for n in each.numbers)
+        low, high = (end if end is None else float(end) for end in (each.low, each.high))
+        alone = replace(each, value=float(each.value), low=low, high=high)
         with _blaming(rows[each.name][PARAMETER]):
-            parameter_edits.add_parameter(Diagram(), replace(each, value=value, low=low, high=high))
+            parameter_edits.add_parameter(Diagram(), alone)
             if each.name in correlated and not each.distribution:
                 raise ModelError(
                     f"“{each.name}” is correlated with another parameter, so it needs a "
