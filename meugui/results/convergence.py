@@ -112,8 +112,9 @@ class ConvergencePanel(Panel):
             return "Press Solve to watch the search for the best strategy."
         if by_induction(solution):
             return "This was solved exactly by backward induction, so there is no search to plot."
-        exactly = " exactly" * (solution.guarantee == "optimal" and not solution.approximation)
-        return f"This was solved{exactly} in one step, so there is no search to plot."
+        if solution.guarantee == "optimal" and not solution.approximation:
+            return "This was solved exactly in one step, so there is no search to plot."
+        return "The solve ended after one step, so there is no search to plot."
 
     def _caption(self, run: Run, total: Total) -> str:
         sweep = run.history[-1]

@@ -157,6 +157,8 @@ class ResultsPanel(Panel):
             row.addWidget(side := QWidget())
             row.addLayout(policies := vbox(spacing=8), 1)
             side.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * _ANSWER_WIDTH))
+            for page in (self.rules, self.plan):  # or an option would lie far from its rule
+                page.setMaximumWidth(2 * side.maximumWidth())
             words = vbox(side, margins=(0, 6, 0, 0), spacing=8)
         else:
             words = policies = vbox(content, margins=(10, 8, 10, 10), spacing=8)

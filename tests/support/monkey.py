@@ -1,38 +1,28 @@
-"""A seeded user who clicks, drags and types at random, and answers dialogs at random too."""
+"""A seeded user who clicks, drags and types at random: the things that it does."""
 
-import random
-from collections import Counter, deque
-from contextlib import contextmanager
+import time
+from dataclasses import replace
+from functools import partial
 
-from PySide6.QtCore import QObject, QPoint, QPointF, Qt, QTimer, QUrl, Slot
-from PySide6.QtGui import QDesktopServices
-from PySide6.QtTest import QTest
+import numpy as np
+from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtWidgets import (
-    QAbstractButton,
     QApplication,
-    QDialog,
-    QFileDialog,
-    QLineEdit,
-    QMenu,
-    QMessageBox,
-    QWidget,
 )
 
 import engine
 from engine import Kind, Options, edits
 from engine.expressions import DISTRIBUTIONS, written
+from engine.model.submodels import key_of
 from meugui.actions import commit_typing
+from meugui.canvas.commands import NESTING
 from meugui.tables.forms import set_form
 from meugui.window.main_window import MainWindow, open_windows
 from meugui.window.welcome import examples
 from tests.support import canvas, driving
+from tests.support.random_user import WORDS, RandomUser
+from tests.support.workers import is_idle
 
-WORDS = (
-    *("0.3", "30%", "1/3", "-5", "0", "1", "1e12", "1e-300", "1e999", "nan", "#", "", " ", "0,5"),
-    *("<b>R&D", "=1+1", "価格", "price", "price * 2", "2 ** 9999", "Oil", "yes", "x" * 90, '"\\'),
-    *("$250M", "p1", "p1 + p2", "lookup(series1, 2)", "Chance + 1", "Calculation * 2", "Utility"),
-    *("t / 100", "previous(Chance)", "previous(Calculation) + 1", "periods_in(State) / 99", "* p1"),
-)
 KEYS = (
     *("Return", "Escape", "Tab", "Shift+Tab", "Del", "Backspace", "F2", "Space", "Ins", "End"),
     *("Left", "Right", "Up", "Down", "Shift+Right", "Shift+Down", "Alt+Up", "Alt+Down"),
@@ -51,11 +41,12 @@ EDITING = {
     "tick_condition": 7, "type_condition": 2, "choose_order": 1,
     "write_distribution": 2, "switch_decision": 2, "enter_value": 2, "poke_criteria": 2,
     "draw_past_arc": 3, "click_arc": 2, "type_horizon": 1, "switch_period": 3, "poke_time": 4,
-    "go_to_problem": 2,
+    "go_to_problem": 2, "move_arc_end": 3, "edit_distribution": 1,
 }  # fmt: skip
 EVERYTHING = EDITING | {
-    "solve": 8, "any_command": 10, "poke": 20, "show_tab": 6, "open_model": 3, "context_menu": 2,
+    "solve": 8, "any_command": 10, "poke": 20, "show_tab": 6, "open_model": 6, "context_menu": 2,
     "scroll": 2, "resize": 0.5, "close_in_mid_solve": 0.4,
+    "group": 2, "work_submodel": 4, "go_to_place": 4, "study": 12,
 }  # fmt: skip
 _EDIT_MENUS = ("&Edit", "&Diagram", "&Add", "Change &Kind", "A&lign", "&Table")
 _SLOW_OR_FINAL = ("quit", "close", "new_window", "theme_system", "theme_light", "theme_dark")
@@ -65,51 +56,14 @@ def _as_number(node):
     return f'({written(node.name)} = "{node.states[0]}")' if node.states else written(node.name)
 
 
-class Monkey(QObject):
-    """Every file that it reads or writes through a dialog is in ``folder``."""
+class Monkey(RandomUser):
+    needs_canvas = (
+        *("add_node", "draw_arc", "draw_past_arc", "click_arc", "move_node", "click_node"),
+        *("move_arc_end", "group", "work_submodel", "scroll"),
+    )
 
     def __init__(self, window, folder, seed, habits=EVERYTHING):
-        super().__init__()
-        self.window, self.folder, self.habits = window, folder, habits
-        self.random = random.Random(seed)
-        self.counts, self.recent = Counter(), deque(maxlen=12)
-        self._answers = random.Random(seed)  # apart, since dialogs come at uncertain moments
-        self.hard = folder / "hard.meu"  # takes long enough to be edited and closed in mid-solve
-        engine.save(engine.random_limid(40, seed=seed), self.hard)
-        (folder / "broken.meu").write_text("{")
-        window.controller.options = Options(time_limit=0.5)
-
-    @contextmanager
-    def on_the_loose(self):
-        timer = QTimer(interval=5)
-        timer.timeout.connect(self._answer)
-        timer.start()
-        for scheme in ("file", "http", "https"):
-            QDesktopServices.setUrlHandler(scheme, self, "ignore")
-        try:
-            yield self
-        except Exception:
-            print("The last actions:", *self.recent, sep="\n  ")
-            raise
-        finally:
-            timer.stop()
-            for scheme in ("file", "http", "https"):
-                QDesktopServices.unsetUrlHandler(scheme)
-
-    @Slot(QUrl)
-    def ignore(self, url):
-        """Opens no other program."""
-
-    def act(self):
-        (name,) = self.random.choices(list(self.habits), list(self.habits.values()))
-        self.counts[name] += 1
-        self.recent.append(name)
-        if not self.window.isActiveWindow():
-            self.window.activateWindow()
-            driving.pause()
-        getattr(self, name)()
-        driving.pause(0)
-        driving.wait_until(lambda: self._blocker() is None, 20)
+        super().__init__(window, folder, seed, habits)
 
     def add_node(self):
         if self.window.workspace.sidebar.isVisible():
@@ -269,6 +223,60 @@ class Monkey(QObject):
         self.poke(self.random.choice([panel.view, panel.series_view]))
         self.random.choice([self.paste, self.press_key])()
 
+    def group(self):
+        commit_typing()
+        if names := self._names():
+            self.window.document.select(self.random.choices(names, k=3))
+            self.window.commands["group"].trigger()
+            self._type()
+
+    def work_submodel(self):
+        commit_typing()
+        view = self.window.workspace.canvas
+        if submodels := self.window.document.diagram.submodels:
+            view.go_to((chosen := self.random.choice(submodels)).inside)
+            view.setFocus()
+            view.select([key_of(self._noted(chosen.name))])
+        actions = [self.window.commands[name] for name in NESTING]
+        if any(action.isEnabled() for action in actions):
+            self._trigger(actions)
+
+    def move_arc_end(self):
+        commit_typing()
+        view = self.window.workspace.canvas
+        if view.scene.drawn_arcs:
+            arc = self.random.randrange(view.scene.drawn_arcs)
+            canvas.click(view, canvas.middle_of_arc(view, *self._noted(view.scene.arc_names(arc))))
+            if arc < view.scene.drawn_arcs:
+                end = view.scene.courses(np.array([arc]))[0, self.random.choice([0, -1])]
+                goal = view.position_of(self.random.choice(list(view.scene.index)))
+                canvas.drag(view, view.camera.to_view(end).toPoint(), goal)
+
+    def edit_distribution(self):
+        """One that works, so that there are draws to analyse."""
+        if parameters := self.window.document.diagram.parameters:
+            chosen = self.random.choice(parameters)
+            spread = replace(chosen, distribution=f"normal({chosen.value!r}, 0.001)")
+            changed = tuple(spread if each is chosen else each for each in parameters)
+            if np.isfinite(chosen.value):
+                self.window.document.edit("Spread", lambda d: replace(d, parameters=changed))
+
+    def go_to_place(self):
+        driving.press(self.window, self._noted(f"Ctrl+{self.random.randint(1, 8)}"))
+
+    def study(self):
+        """Open a question or a view of the solver, often wait for it, and work its controls."""
+        workspace = self.window.workspace
+        name = self.random.choice([*workspace.analysis.offered, *workspace.solver.offered])
+        page = workspace.show_tab(self._noted(name))
+        self.counts[name] += 1
+        end = time.perf_counter() + self.random.choice([0, 0.7, 0.7])
+        driving.wait_until(lambda: is_idle(self.window) or time.perf_counter() > end)
+        for _ in range(self.random.randrange(1, 5)):
+            driving.pause()
+            if self._blocker() is None and page.isVisible():
+                self.random.choice([partial(self.poke, page)] * 3 + [self.press_key])()
+
     def press_key(self):
         driving.press(self.window, self._noted(self.random.choice(KEYS)))
 
@@ -290,33 +298,6 @@ class Monkey(QObject):
 
     def poke_details(self):
         self.poke(self.window.workspace.show_tab(self.random.choice(["details", "parameters"])))
-
-    def poke(self, area=None):
-        """Click, double-click or drag on any control, and perhaps type."""
-        workspace = self.window.workspace
-        area = area or self.random.choice([workspace, workspace, self.window])
-        widgets = [
-            widget
-            for widget in area.findChildren(QWidget)
-            if widget.isVisible()
-            and widget.isEnabled()
-            and widget.window() is area.window()
-            and (isinstance(widget, QAbstractButton) or not widget.findChildren(QLineEdit))
-            and widget is not self.window.menuBar()
-            and min(widget.width(), widget.height()) > 0
-        ]
-        if not widgets:
-            return
-        widget, roll = self.random.choice(widgets), self.random.random()
-        self._noted(f"{type(widget).__name__} in {type(widget.parent()).__name__}")
-        if roll < 0.15:
-            QTest.mouseDClick(widget, canvas.LEFT, canvas.NO_KEYS, self._point(widget))
-        elif roll < 0.25:
-            canvas.drag(widget, self._point(widget), self._point(widget))
-        else:
-            canvas.click(widget, self._point(widget))
-        if self._blocker() is None and self.random.random() < 0.5:
-            self._type()
 
     def solve(self):
         driving.press(self.window, self.random.choice(["F5"] * 5 + ["Shift+F5", "F6", "F7"]))
@@ -360,60 +341,3 @@ class Monkey(QObject):
         self.window = new
         new.controller.options = Options(time_limit=0.5)
         new.opening.new()
-
-    def _select(self, wanted):
-        commit_typing()
-        nodes = list(filter(wanted, self.window.document.diagram))
-        if nodes:
-            node = self.random.choice(nodes)
-            self.window.document.select([self._noted(node.name)])
-            return node
-        return None
-
-    def _names(self):
-        return [node.name for node in self.window.document.diagram]
-
-    def _point(self, widget):
-        return QPoint(*(self.random.randrange(max(1, side)) for side in widget.size().toTuple()))
-
-    def _noted(self, detail):
-        self.recent[-1] += f" {detail!r}"
-        return detail
-
-    def _type(self):
-        ending = self.random.choice(["\n", "\n", ""])
-        driving.type_text(self.window, self._noted(self.random.choice(WORDS) + ending))
-
-    def _trigger(self, actions):
-        action = self.random.choice([action for action in actions if action.isEnabled()])
-        self._noted(action.text())
-        action.trigger()
-
-    @staticmethod
-    def _blocker():
-        return QApplication.activePopupWidget() or QApplication.activeModalWidget()
-
-    def _answer(self):
-        blocker, choose = self._blocker(), self._answers.choice
-        if isinstance(blocker, QMessageBox):
-            QTimer.singleShot(0, blocker, choose(blocker.buttons()).click)
-        elif isinstance(blocker, QFileDialog):
-            saving = blocker.acceptMode() == QFileDialog.AcceptMode.AcceptSave
-            names = ["a", "価格", "b.xdsl", "c.net", "d.html"]
-            files = (
-                [self.folder / name for name in names] if saving else sorted(self.folder.iterdir())
-            )
-            blocker.findChild(QLineEdit, "fileNameEdit").setText(str(choose(files)))
-            QTimer.singleShot(0, blocker, choose([blocker.accept] * 3 + [blocker.reject]))
-        elif isinstance(blocker, QMenu):
-            actions = [a for a in blocker.actions() if a.isEnabled() and not a.menu()]
-            blocker.hide()
-            if actions:
-                QTimer.singleShot(0, blocker, choose(actions).trigger)
-            QTimer.singleShot(0, blocker, blocker.close)
-        elif isinstance(blocker, QDialog):
-            QTimer.singleShot(0, blocker, choose([blocker.accept, blocker.reject]))
-        elif blocker is not None:  # the list of a combo box or a completer
-            for key in (choose([Qt.Key.Key_Down, Qt.Key.Key_Up]), Qt.Key.Key_Return):
-                QTest.keyClick(blocker.focusWidget() or blocker, key)
-            blocker.close()
