@@ -9,6 +9,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtWidgets import QWidget
 
+import engine
 from benchmarks.desktop import scratch_application
 from engine.model.condition_edits import Slot
 from meugui import style
@@ -25,6 +26,7 @@ def main() -> None:
         window.resize(1280, 720)
         follow_tutorial(window)
         show_wildcatter(window)
+        show_search(window)
         show_conditions(window)
         show_markov_model(window)
         window.close()
@@ -45,7 +47,7 @@ def follow_tutorial(window: MainWindow) -> None:
     driving.press(window, "F5")
     save("window", grab(window))
     style.choose("dark")
-    window.workspace.show_tab("risk")
+    driving.ask(window, "How risky is it?")
     save("tutorial-risk", grab(window))
     style.choose("light")
     window.document.undo_stack.setClean()
@@ -61,10 +63,17 @@ def show_wildcatter(window: MainWindow) -> None:
     pages = [page.copy(0, 0, page.width(), 450) for page in (rules, grab(workspace.results))]
     save("results", joined(*pages, QPoint(rules.width(), 0)))
     workspace.results.tabs.setCurrentIndex(0)
-    workspace.show_tab("risk")
-    risk = grab(workspace.model.bottom)
-    workspace.show_tab("sensitivity")
-    save("analyses", joined(risk, grab(workspace.model.bottom), QPoint(0, risk.height())))
+    driving.ask(window, "What matters most?")
+    save("analyses", grab(workspace))
+
+
+def show_search(window: MainWindow) -> None:
+    window.document.reset(engine.random_limid(30, seed=7))
+    window.controller.options = engine.Options(time_limit=2)
+    driving.go_to(window, "solver")
+    driving.run(window, "solve")
+    save("convergence", grab(window.workspace))
+    window.controller.options = engine.Options()
 
 
 def show_conditions(window: MainWindow) -> None:
