@@ -69,7 +69,7 @@ def show_wildcatter(window: MainWindow) -> None:
 
 def show_search(window: MainWindow) -> None:
     window.document.reset(engine.random_limid(30, seed=7))
-    window.controller.options = engine.Options(time_limit=2)
+    window.controller.options = engine.Options(time_limit=10)
     driving.go_to(window, "solver")
     driving.run(window, "solve")
     save("convergence", grab(window.workspace))
@@ -89,6 +89,7 @@ def show_conditions(window: MainWindow) -> None:
 
 
 def show_markov_model(window: MainWindow) -> None:
+    window.resize(1280, 720)
     solve_example(window, "hiv_therapy")
     workspace = window.workspace
     workspace.show_tab("details")

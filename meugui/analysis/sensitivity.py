@@ -60,7 +60,7 @@ class SensitivityPanel(AnalysisPanel):
         self.body.addWidget(beside((self.tornado, 6), (self.one_way, 4), (self.map, 10)))
         self.table = FittedSheetView()
         self.body.addWidget(self.table)
-        self.body.most_for_table = 0.22  # the tornado needs the height more
+        self.body.most_for_table = 0.27  # the tornado needs the height more
         self.map.hide()
         self.view = self.add_views("Which tornado, or a map of two inputs", self._choose_view)
         self.varied = self.add_choice("The input along the bottom of the plot", self._choose_input)

@@ -3,7 +3,14 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QComboBox, QPushButton, QStackedWidget, QWidget
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QPushButton,
+    QSizePolicy,
+    QStackedWidget,
+    QWidget,
+)
 
 from engine.model.total import Total, total_of
 from engine.wording import within
@@ -91,6 +98,8 @@ class ConvergencePanel(Panel):
         column.addWidget(self.watch, alignment=Qt.AlignmentFlag.AlignHCenter)
         column.addStretch()
         column = vbox(plots, margins=(8, 0, 8, 0), spacing=0)
+        for view in (self.value, self.residual, self.temperature):  # so that the shares hold
+            view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         column.addWidget(self.value, 3)
         column.addWidget(beside((self._settling, 1), (self._cooling, 1)), 2)
         self._pages = QStackedWidget()

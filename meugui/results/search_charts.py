@@ -73,7 +73,7 @@ def residuals(runs: Sequence[Run], axis: str, theme: Palette) -> Chart:
         foot = min(powers[-1] + powers.step, min(finite) - 1)
         ticks.append((foot, "0"))
     up = Axis(f"{field.capitalize()} (logarithmic)", foot - 0.3, powers[0] + 0.3, ticks[::-1])
-    chart = Chart(_across(runs, axis), up)
+    chart = Chart(_across(runs, axis, field), up)
     for run, log in zip(runs, logs, strict=True):
         x, colour = _series(run.history, axis), _colour(run, theme)
         if points := _points(x, np.maximum(log, foot)):
@@ -86,7 +86,7 @@ def residuals(runs: Sequence[Run], axis: str, theme: Palette) -> Chart:
 def temperatures(runs: Sequence[Run], axis: str, theme: Palette) -> Chart:
     found = [_series(run.history, "temperature") for run in runs]
     highest = float(np.nanmax([*np.concatenate(found), 0])) or 1
-    chart = Chart(_across(runs, axis), Axis.numbers("Temperature", 0, highest))
+    chart = Chart(_across(runs, axis, "temperature"), Axis.numbers("Temperature", 0, highest))
     for run, each in zip(runs, found, strict=True):
         _add(chart, _series(run.history, axis), each, _colour(run, theme), run.label)
     chart.legend.clear()  # the chart of values has it
@@ -148,8 +148,10 @@ def _add(
             chart.dots.append(Dot(*points[0], colour, "", colour, name=name))
 
 
-def _across(runs: Sequence[Run], axis: str) -> Axis:
-    end = max(getattr(run.history[-1], axis) for run in runs)
+def _across(runs: Sequence[Run], axis: str, field: str = "best") -> Axis:
+    """Up to the last step that has this field: a long search for a proof passes no messages."""
+    known = (_points(_series(run.history, axis), _series(run.history, field)) for run in runs)
+    end = max((points[-1][0] for points in known if points), default=0)
     if axis == "seconds":
         return Axis.numbers("Seconds", 0, end, room=(0, 0.03))
     across = Axis.numbers("Grid" if is_gridded(runs[-1]) else "Sweep", 1, max(end, 2))

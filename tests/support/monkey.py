@@ -16,6 +16,7 @@ from engine.expressions import DISTRIBUTIONS, written
 from engine.model.submodels import key_of
 from meugui.actions import commit_typing
 from meugui.canvas.commands import NESTING
+from meugui.inspector.scenario_grid import ScenarioGrid
 from meugui.tables.forms import set_form
 from meugui.window.main_window import MainWindow, open_windows
 from meugui.window.welcome import examples
@@ -47,6 +48,7 @@ EVERYTHING = EDITING | {
     "solve": 8, "any_command": 10, "poke": 20, "show_tab": 6, "open_model": 6, "context_menu": 2,
     "scroll": 2, "resize": 0.5, "close_in_mid_solve": 0.4,
     "group": 2, "work_submodel": 4, "go_to_place": 4, "study": 12,
+    "fold_tree": 3, "edit_scenario": 3,
 }  # fmt: skip
 _EDIT_MENUS = ("&Edit", "&Diagram", "&Add", "Change &Kind", "A&lign", "&Table")
 _SLOW_OR_FINAL = ("quit", "close", "new_window", "theme_system", "theme_light", "theme_dark")
@@ -264,18 +266,30 @@ class Monkey(RandomUser):
     def go_to_place(self):
         driving.press(self.window, self._noted(f"Ctrl+{self.random.randint(1, 8)}"))
 
-    def study(self):
+    def study(self, name=""):
         """Open a question or a view of the solver, often wait for it, and work its controls."""
         workspace = self.window.workspace
-        name = self.random.choice([*workspace.analysis.offered, *workspace.solver.offered])
+        name = name or self.random.choice([*workspace.analysis.offered, *workspace.solver.offered])
         page = workspace.show_tab(self._noted(name))
-        self.counts[name] += 1
         end = time.perf_counter() + self.random.choice([0, 0.7, 0.7])
         driving.wait_until(lambda: is_idle(self.window) or time.perf_counter() > end)
         for _ in range(self.random.randrange(1, 5)):
             driving.pause()
             if self._blocker() is None and page.isVisible():
                 self.random.choice([partial(self.poke, page)] * 3 + [self.press_key])()
+
+    def fold_tree(self):
+        if "strategy_tree" in self.window.workspace.names:
+            self.study("strategy_tree")
+
+    def edit_scenario(self):
+        if "scenarios" in self.window.workspace.names:
+            grid = self.window.workspace.show_tab("scenarios").findChild(ScenarioGrid)
+            for _ in range(4):
+                driving.pause()
+                if self._blocker() is None:
+                    self.poke(grid)
+            self.paste()
 
     def press_key(self):
         driving.press(self.window, self._noted(self.random.choice(KEYS)))
