@@ -102,7 +102,7 @@ def test_convergence_shows_the_error_of_each_grid(qtbot):
     panel = bench.mount(ConvergencePanel(bench.document, bench.controller))
     bench.solve()
     qtbot.waitUntil(lambda: "−35." in panel.caption.text())
-    assert panel.value.grab() and panel.value.chart.areas
+    qtbot.waitUntil(lambda: bool(panel.value.chart and panel.value.chart.areas))
     assert not panel.temperature.isVisible()
 
 

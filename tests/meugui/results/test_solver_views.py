@@ -12,6 +12,7 @@ from meugui.results.junction import JunctionPanel
 from meugui.results.junction_layout import grid_places
 from tests.support.asymmetric import permit, staged_drug
 from tests.support.decision_trees import Problem
+from tests.support.driving import pause
 from tests.support.examples import many_tests, pigs
 from tests.support.solving import Bench
 
@@ -22,7 +23,7 @@ def bench(qtbot):
 
 
 def lines(view):
-    view.grab()  # a chart is made as it is painted
+    pause()  # in which it is drawn
     return [np.array(line.points)[:, 1] for line in view.chart.lines] if view.chart else []
 
 
