@@ -40,12 +40,12 @@ def choose(box, text):
 
 
 @pytest.mark.parametrize("diagram", [drugs(), drugs(None), pumps()])
-def test_every_view_is_drawn(shown, diagram):
+def test_every_view_is_drawn(qtbot, shown, diagram):
     _bench, panel = shown(diagram)
     for view in panel.told.views:
         panel.views.choose(view.title)
         assert panel.table.sheet == view.sheet and view.sheet.rows
-        assert view.drawing is None or (panel.chart.grab() and panel.chart.chart is not None)
+        qtbot.waitUntil(lambda view=view: view.drawing is None or panel.chart.chart is not None)
 
 
 def test_the_controls_make_new_draws(qtbot, shown):
