@@ -1,14 +1,25 @@
 """The arguments of a distribution that has a given mean and standard error, or 95% interval."""
 
+import importlib
 import math
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-import lazy_loader
 import numpy as np
 
-scipy = lazy_loader.load("scipy")  # a discrete model never pays for it
+
+class _SciPy:
+    """Each part is imported on first use. Python 3.11's own lazy modules are unsafe in threads."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        setattr(self, name, part := importlib.import_module(f"scipy.{name}"))
+        return part
+
+
+scipy = _SciPy()  # a discrete model never pays for it
 
 _P975 = 1.959963984540054  # the score of the 97.5th percentile
 _ENDS = (0.025, 0.975)

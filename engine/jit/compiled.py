@@ -14,8 +14,9 @@ import numpy as np
 from numba.core.caching import FunctionCache
 
 # Numba imports SciPy's linear algebra just to learn whether np.correlate may use it. No kernel
-# calls that, and a discrete model would start a fifth of a second later.
-if (_BLAS := "scipy.linalg.cython_blas") not in sys.modules:
+# calls that, and a discrete model would start a fifth of a second later. Another thread, though,
+# might be importing it for itself.
+if (_BLAS := "scipy.linalg.cython_blas") not in sys.modules and threading.active_count() == 1:
     sys.modules[_BLAS] = None  # type: ignore[assignment]
     try:
         importlib.import_module("numba.np.arraymath")
