@@ -54,7 +54,10 @@ def _on_tree(run: Run, choices: Array) -> Valuation:
     messages, network, options = run.messages, run.network, run.options
     strategy = messages.strategy(choices)
     if run.clock.stopped and run.plan.work > _QUICK_WORK:
-        return _sample(network, strategy, options.seed, run.clock).known_to_be(run.best_value)
+        settled = network.following(strategy)
+        return _sample(network, strategy, settled, options.seed, run.clock).known_to_be(
+            run.best_value
+        )
     found = beliefs.read(messages) if run.compiled.solvable_exactly else appraised(run, choices)
     valuation = Valuation(network, strategy, run.best_value, 0.0, found, True)
     if len(run.plan.nodes) < len(network.names):  # barren nodes made the tree too dear
@@ -106,11 +109,11 @@ def value_strategy(
     check = functools.partial(interrupt_if_expired, clock)
     try:
         if (plan := affordable_tree(settled, most, check)) is None:
-            return _sample(network, strategy, options.seed, clock)
+            return _sample(network, strategy, settled, options.seed, clock)
         messages = collect(Messages(plan, settled, check), options)
         exact = Valuation(network, strategy, messages.value(), 0.0, beliefs.read(messages), True)
     except Interrupted:  # sampling gives an answer in any time
-        return _sample(network, strategy, options.seed, clock)
+        return _sample(network, strategy, settled, options.seed, clock)
     if len(plan.nodes) == len(network.names):
         return exact
     sampled = _estimate(settled, options.seed, clock).marginals
@@ -118,9 +121,10 @@ def value_strategy(
     return replace(exact, beliefs=found, exact_beliefs=False)
 
 
-def _sample(network: Network, strategy: Strategy, seed: int, clock: Clock) -> Valuation:
+def _sample(
+    network: Network, strategy: Strategy, settled: Network, seed: int, clock: Clock
+) -> Valuation:
     """Each utility is first averaged exactly, as far as its own ancestors allow."""
-    settled = network.following(strategy)
     tables = {u: Factor(settled.parents[u], scores) for u, scores in settled.scores.items()}
     if not network.multiplied:
         seconds = 0 if clock.stopped else min(_TIME_SHARE * clock.time_limit, 3) / 3
