@@ -5,6 +5,7 @@ Nothing is ever run as Python.
 """
 
 import ast
+import difflib
 import math
 import re
 from bisect import bisect_right
@@ -276,8 +277,9 @@ def _word(token: Token) -> str:
             )
             raise FormulaError(message, token.span())
         if token[0].lower() not in FUNCTIONS:
-            known = ", ".join(sorted(FUNCTIONS))
-            message = f"There is no function “{token[0]}”. The functions are: {known}."
+            close = difflib.get_close_matches(token[0].lower(), FUNCTIONS, n=1)
+            advice = f"Did you mean {close[0]}?" if close else "The manual lists them, in Formulas."
+            message = f"There is no function “{token[0]}”. {advice}"
             raise FormulaError(message, token.span())
         return "function"
     if token["keyword"] or token["symbol"]:

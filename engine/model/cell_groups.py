@@ -10,7 +10,7 @@ import numpy as np
 from engine import expressions
 from engine.arrays import Array, ArrayMemo, Floats, Ints
 from engine.expressions import FormulaError, Reference
-from engine.model.scope import Scope
+from engine.model.scope import UNKNOWN, Scope
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +65,8 @@ def families(patterns: Mapping[str, tuple[Ints, Floats]], scope: Scope) -> Itera
         named = {}
         with suppress(FormulaError):
             expression = expressions.parse(text)
-            named = {i: v for i, v in enumerate(scope.values(text)) if isinstance(v, float)}
+            inputs = enumerate(scope.values(text))
+            named = {i: v for i, v in inputs if isinstance(v, float) and v is not UNKNOWN}
             others = [None if i in named else r for i, r in enumerate(expression.references)]
             key = (expression.form, expression.constants, len(patterns[text][1]), *others)
         found.setdefault(key, []).append((text, named))

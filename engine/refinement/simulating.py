@@ -28,7 +28,7 @@ class Trials:
         self.latest = estimate(
             Simulator(self._diagram, policies), self._few, (self._seed, 0), check
         )
-        self._seconds = now() - started
+        self._seconds = max(now() - started, 1e-3)  # the clock stops while another thread compiles
         return self.latest
 
     def final(

@@ -169,6 +169,17 @@ def test_formulas_that_differ_only_in_their_numbers_each_keep_their_own():
     np.testing.assert_array_equal(table, [11, 2, 9, 10.5, 13, np.nan, 11, 28, 10.05])
 
 
+def test_a_parameter_keeps_its_value_beside_a_like_formula_of_a_calculation():
+    texts = [["Sales"], ["fee"]]
+    diagram = Diagram.of(
+        decision("Market", ["launch", "license"]),
+        engine.quantity("Sales", "3"),
+        utility("Gain", [[0], [0]], ["Market", "Sales"], cell_formulas=texts),
+        parameters=(Parameter("fee", 5),),
+    )
+    assert engine.solve(formulas.recalculate(diagram)).value == 5
+
+
 def test_setting_parameters_touches_only_what_depends_on_them():
     before = wildcatter()
     after = formulas.set_parameters(before, {"p": 0.1})
