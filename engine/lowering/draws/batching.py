@@ -143,7 +143,7 @@ class Batched:
             self.weights.get(n, 1) * (c.constants + values[c.places]) for n, c in self.cells.items()
         ]
         given = [weights.get(node, 1) * table for node, table in tables.items()]
-        first, second = (np.concatenate([np.ravel(each) for each in side]) for side in (own, given))
+        first, second = (np.concatenate([[], *map(np.ravel, side)]) for side in (own, given))
         return bool(np.allclose(first, second, rtol=1e-11, atol=1e-14))
 
     @cached_property

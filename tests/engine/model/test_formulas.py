@@ -180,6 +180,11 @@ def test_a_parameter_keeps_its_value_beside_a_like_formula_of_a_calculation():
     assert engine.solve(formulas.recalculate(diagram)).value == 5
 
 
+def test_uncertain_parameters_may_come_before_any_node():
+    diagram = Diagram(parameters=(Parameter("p", 0.2, distribution="beta(2, 8)"),))
+    assert engine.problems(diagram) == engine.problems(Diagram())
+
+
 def test_setting_parameters_touches_only_what_depends_on_them():
     before = wildcatter()
     after = formulas.set_parameters(before, {"p": 0.1})
