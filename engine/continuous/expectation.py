@@ -14,7 +14,7 @@ from engine.continuous.estimates import REPLICATES
 from engine.continuous.integrals import Integral, Setting
 from engine.continuous.roles import Consumer, joined
 from engine.continuous.world import Noise, World, leaves
-from engine.expressions import Reference
+from engine.expressions import FormulaError, Reference
 from engine.expressions.calculator import recording, without_tags
 from engine.expressions.sums import Sum, constant
 from engine.expressions.syntax import Call, Draw, Term
@@ -24,6 +24,7 @@ from engine.model.node import Node
 Noises = frozenset[Noise]
 Mean = Callable[[World], Sum]  # given a world in which the nodes' numbers are their means
 _LINEAR = ("+", "-", "negate", "sum", "average")
+_LINEAR_BUT_FOR = {"if": slice(1), "npv": slice(1), "annuity": slice(2), "/": slice(1, 2)}
 
 
 class _Piece(NamedTuple):
@@ -89,7 +90,8 @@ class Expectation:
             self._inputs[node.name],
             list(self._setting.diagram.tested.get(node.name, ())),
         )
-        if not self._noises[node.name]:
+        needs_only_means = not self._behind(tested) and self._has_linear_cells(node)
+        if not self._noises[node.name] or needs_only_means:
             self._wanted.update(inputs)
             return lambda world: world.number(node)
         if self._behind(tested) or not node.formula or node.cell_formulas is not None:
@@ -97,6 +99,36 @@ class Expectation:
         self._wanted.update(tested)
         defined = self._of_term(node, expressions.parse(node.formula).tree)
         return lambda world: world.number(node, defined(world))
+
+    def _has_linear_cells(self, node: Node) -> bool:
+        """Whether it is a table of utilities with cells such as ``-Cost`` or ``Sales / 2``."""
+        if node.states or node.cell_formulas is None:
+            return False
+        if any(self._noises[name] and self._steps[name].states for name in self._inputs[node.name]):
+            return False
+        texts = filter(None, {node.formula, *node.cell_formulas.flat})
+        try:
+            return all(self._is_linear(node, expressions.parse(text).tree) for text in texts)
+        except FormulaError:  # in a cell that cannot arise
+            return False
+
+    def _is_linear(self, node: Node, term: Term) -> bool:
+        if isinstance(term, Reference) or not self._used_by(node, term)[1]:
+            return True
+        return (
+            isinstance(term, Call)
+            and self._is_linear_call(node, term)
+            and all(self._is_linear(node, each) for each in term.arguments)
+        )
+
+    def _is_linear_call(self, node: Node, call: Call) -> bool:
+        """In those of its arguments that are random."""
+        random = [bool(self._used_by(node, each)[1]) for each in call.arguments]
+        if call.function == "*":
+            return sum(random) <= 1
+        if call.function in _LINEAR_BUT_FOR:
+            return not any(random[_LINEAR_BUT_FOR[call.function]])
+        return call.function in _LINEAR
 
     def _of_term(self, node: Node, term: Term) -> Mean:
         inputs, noises = self._used_by(node, term)
@@ -108,10 +140,7 @@ class Expectation:
             groups = self._independent(node, list(_factors(term)))
             if len(groups) > 1:
                 return _calling("*", [self._of_term(node, group) for group in groups])
-        if isinstance(term, Call) and (
-            term.function in _LINEAR
-            or (term.function in ("if", "npv") and not self._used_by(node, term.arguments[0])[1])
-        ):
+        if isinstance(term, Call) and self._is_linear_call(node, term):
             return _calling(term.function, [self._of_term(node, each) for each in term.arguments])
         if isinstance(term, Call) and term.function == "normal":
             mean, deviation, draw = term.arguments

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import engine
+from engine import Diagram, decision, quantity, utility
 from tests.support import continuous
 from tests.support.continuous import PROBLEMS
 
@@ -53,3 +54,24 @@ def test_a_team_learns_to_signal():
 def test_a_discrete_model_has_no_grid_error():
     found = engine.solve(engine.Diagram.of(engine.utility("U", 3)))
     assert (found.grid_error, found.guarantee, found.approximation) == (0, "optimal", None)
+
+
+@pytest.mark.parametrize(
+    ("cell", "mean", "is_linear"),
+    [
+        ("Worth / 2 - 3 * Cost", (1.44 * 7 - 1) / 2 - 3, True),
+        ("Worth * Cost", 1.44 * 7 - 4 / 3, False),
+        ("max(Cost, 1)", 1.25, False),
+    ],
+)
+def test_cells_that_are_linear_in_quantities_need_only_their_means(cell, mean, is_linear):
+    diagram = Diagram.of(
+        decision("Market", ["launch", "stop"]),
+        quantity("Sales", "uniform(4, 10)"),
+        quantity("Cost", "uniform(0, 2)"),
+        quantity("Worth", "annuity(25%, 2, Sales) - Cost", ["Sales", "Cost"]),
+        utility(
+            "Gain", [[[0]], [[0]]], ["Market", "Worth", "Cost"], cell_formulas=[[[cell]], [[""]]]
+        ),
+    )
+    assert engine.solve(diagram).value == pytest.approx(mean, rel=1e-6 if is_linear else 1e-3)
