@@ -135,7 +135,7 @@ class AnalysisPanel(Panel):
         self._update()
 
     def _build(self) -> None:
-        self.controls = QWidget()
+        self.controls = QWidget(visible=False)  # or all at once would widen the window
         self._controls_row = hbox(self.controls, spacing=6)
         self.heading = heading()
         self.note = caption(wrap=True)
