@@ -15,6 +15,7 @@ from meugui.document.document import Document
 from meugui.tables import remedies
 from meugui.tables.completion import open_call, usage
 from meugui.tables.message import Remedies, Status
+from meugui.tables.spaced_names import with_brackets
 from meugui.worker import Worker
 
 _PATIENCE_MS = 700  # a formula is unfinished for most of the time that it is typed
@@ -72,6 +73,10 @@ class FormulaField(QObject):
         return None if name is None else self._subject.in_use(self._document.diagram, name)
 
     @property
+    def _formula(self) -> str:
+        return with_brackets(self._document.diagram, self.edit.toPlainText())
+
+    @property
     def in_hand(self) -> bool:
         focus = self.edit.window().focusWidget()
         return self.edit.in_hand or bool(self.companion and self.companion.isAncestorOf(focus))
@@ -115,7 +120,7 @@ class FormulaField(QObject):
 
     def commit(self, first: remedies.Edit | None = None) -> bool:
         """Make one undo step. A formula that is refused stays, as a draft, to be mended."""
-        name, text, diagram = self._name, self.edit.toPlainText(), self._document.diagram
+        name, text, diagram = self._name, self._formula, self._document.diagram
         self._patience.stop()
         if name is None or self._in_use is None or not (self.is_waiting or first):
             self.status_changed.emit()
@@ -160,7 +165,7 @@ class FormulaField(QObject):
 
     def _try(self) -> None:
         assert self._name is not None
-        asked = diagram, name, text = self._document.diagram, self._name, self.edit.toPlainText()
+        asked = diagram, name, text = self._document.diagram, self._name, self._formula
         if self._tried and self._tried[0] is diagram and self._tried[1:] == asked[1:]:
             return
         self._tried, self._fault = asked, None
@@ -191,8 +196,8 @@ class FormulaField(QObject):
     def _show_fault(self) -> None:
         if self.edit.suggestions.showing:
             self._patience.start()
-        patient = self._patience.isActive()
-        self.edit.underline(self._fault.span if self._fault and not patient else None)
+        marks = not self._patience.isActive() and self._formula == self.edit.toPlainText()
+        self.edit.underline(self._fault.span if self._fault and marks else None)
         self.status_changed.emit()
 
     def _remedies(self, fault: Fault) -> Remedies:
@@ -201,7 +206,7 @@ class FormulaField(QObject):
             own = source != self._name and diagram.drawn(source) == self._name
             label = "Go to the First Period" if own else f"Go to “{source[:30]}”"
             return {label: partial(self._go_to, source)}
-        formula = trial.cleaned(self.edit.toPlainText())
+        formula = trial.cleaned(self._formula)
         return remedies.formula_remedies(diagram, formula, self._add_parameters, self._number)
 
     def _add_parameters(self, names: list[str]) -> None:

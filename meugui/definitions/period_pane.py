@@ -132,7 +132,9 @@ class PeriodPane(QWidget):
             choice.setVisible(place < len(nodes))
         for choice, node in zip(self.cases, nodes, strict=False):
             chosen = self._states[node.name]
-            choice.offer(shortened(node.states[chosen], 16))
+            # With three, there is no room to name the nodes.
+            label = f"{shortened(node.label, 10)}: " if len(nodes) < _MOST_CASES else ""
+            choice.offer(label + shortened(node.states[chosen], 10 if label else 16))
             for index, state in enumerate(node.states[:_MOST_CHOICES]):
                 run = partial(self._choose_case, node.name, index)
                 choice.add(f"{node.label} is {state}", index == chosen, run)

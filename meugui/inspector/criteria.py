@@ -96,7 +96,7 @@ class CriteriaPanel(Panel):
 
     def add_pair(self) -> None:
         if self.model.edit("Add Cost and Effect", criterion_edits.add_cost_and_effect):
-            self.message.say(f"Set the willingness to pay in Parameters. {_ADVICE}")
+            self.message.say(f"The weight of Effect is the willingness to pay. {_ADVICE}")
 
     def _add(self) -> None:
         self.view.setFocus()

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
 from engine import Diagram
-from engine.model import criterion_edits
+from engine.model import criterion_edits, parameter_edits
 from engine.model.calculated import formula_of
 from engine.model.criteria import Criterion
 from engine.wording import listed
@@ -95,7 +95,9 @@ class CriterionModel(RowsModel):
             elif field == "weight" and not text:
                 new = None
             elif field in NUMBERS:
-                new = typed_numbers.read(text or "0", decimal_mark(), diagram)
+                new = number = typed_numbers.read(text or "0", decimal_mark(), diagram)
+                if not formula_of(number) and (own := _own_parameter(diagram, row, field)):
+                    return parameter_edits.update_parameter(diagram, own, value=number)
             return criterion_edits.update_criterion(diagram, row.name, **{field: new})
 
         if not (done := self.edit("Change Criterion", change)):
@@ -114,6 +116,13 @@ class CriterionModel(RowsModel):
             return "?"
         is_rate = field == "discount"
         return numbers.shown(number * (100 if is_rate else 1), decimal_mark()) + "%" * is_rate
+
+
+def _own_parameter(diagram: Diagram, row: Criterion, field: str) -> str | None:
+    """One that serves only this cell. Typing over it would leave it in reports at its old value."""
+    name = formula_of(getattr(row, field))
+    plain = any(each.name == name and not formula_of(each.value) for each in diagram.parameters)
+    return name if plain and parameter_edits.users(diagram)[name] == [row.name] else None
 
 
 def _editable(row: Criterion, field: str) -> str:

@@ -113,7 +113,7 @@ class Inspector(Panel):
         rows = vbox(page, margins=(12, 10, 12, 10), spacing=7)
         rows.addWidget(self._heading)
         rows.addLayout(self._form)
-        for widget in (self.time, self.error, self.conditions, self.known, note_heading):
+        for widget in (self.error, self.conditions, self.known, self.time, note_heading):
             rows.addWidget(widget)
         rows.addWidget(self.note, 1)
         self._scroll = scroll = QScrollArea(widgetResizable=True)

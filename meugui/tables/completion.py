@@ -17,6 +17,7 @@ from engine.wording import counted, listed
 from meugui.tables import numbers
 
 _MOST = 200
+_LONGEST_NAME = 80  # of those that are completed without an opening bracket
 _TESTS = ("=", "==", "<>", "!=", "≠")
 _LOOKING_BACK = {  # these read like functions, but take a node's name
     "previous": ("node, periods", "the node as it was a period ago, or as many as are given"),
@@ -73,6 +74,11 @@ class Vocabulary:
                 if not (subject and subject["name"] and test and test[0] in _TESTS):
                     return 0, []
                 return len(begun) + 1, _fitting(begun, self._states(reference_in(subject).name))
+        if words := re.search(r"(?:[^\W\d]\w* +)+\w+$", before[-_LONGEST_NAME:]):
+            for word in re.finditer(r"\w+ ", words[0]):  # as in "2 * Peak sa"
+                begun = words[0][word.start() :]
+                if fitting := _fitting(begun, self._names()):
+                    return len(begun), fitting
         last = tokens[-1] if tokens and tokens[-1].end() == len(before) else None
         begun = last[0] if last and last[0].isidentifier() else ""
         call = [token[0].lower() for token in tokens[: len(tokens) - bool(begun)][-2:]]

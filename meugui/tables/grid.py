@@ -105,7 +105,9 @@ class Grid(TableView):
         elif key in ENTER_KEYS:
             suggests = cursor.situation >= 0 and not places.counting
             if suggests and (rest := places.table.suggestion(*cursor)) is not None:
-                self._enter(numbers.editable(rest, places.table.mark), False)
+                # A fixed number would leave the column short of 1 once a parameter moved.
+                follows = places.table.has_formulas(cursor.situation)
+                self._enter("#" if follows else numbers.editable(rest, places.table.mark), False)
             self._step(event)
         elif key in _ARROWS or key in _JUMPS:
             self._move(places, event)

@@ -267,6 +267,9 @@ class NodeTable:
         rest = max(0.0, round(1 - float(self.sums[situation]), 14))
         return rest if self.possible[situation] else None
 
+    def has_formulas(self, situation: int) -> bool:
+        return any(self.formula(situation, state) for state in range(self.width))
+
     def editable(self, situation: int, state: int) -> str:
         text = self.own_formula(situation, state)
         if text and math.isnan(number_in(text)):

@@ -32,6 +32,7 @@ from meugui.tables.node_table import NodeTable
 from meugui.tables.paste import NotProbabilities, Paste
 from meugui.tables.placement import Target
 from meugui.tables.skipping import AmbiguousColumns
+from meugui.tables.spaced_names import with_brackets
 from meugui.widgets.spreadsheet_copy import as_text
 
 T = TypeVar("T")
@@ -101,6 +102,7 @@ class TableOperations(QObject):
             return self.change("Edit Cell", transitions.take_remainder, block)
         if text == "#" and not table.is_utility:
             return self.complement(block)
+        text = with_brackets(table.diagram, text)
         typing = partial(typing_into.type_cells, block=block, text=text, mark=table.mark)
         if not self._type("Edit Cell", typing, text):
             if table.takes_counts and min(numbers.readings(text).values(), default=0) > 1:

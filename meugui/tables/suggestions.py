@@ -95,11 +95,14 @@ class Suggestions(QObject):
         popup.setHeaderHidden(True)
         popup.setRootIsDecorated(False)
         popup.setUniformRowHeights(True)
+        popup.header().setMinimumSectionSize(0)
+        popup.header().setDefaultSectionSize(0)  # the details stretch over what the names leave
         popup.setAllColumnsShowFocus(True)
         popup.setStyleSheet(
             "QTreeView { border: 1px solid palette(dark); } QTreeView::item { padding: 1px 4px; }"
         )
         self._completer.setPopup(popup)
+        popup.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         return popup
 
     def _fill(self) -> None:
