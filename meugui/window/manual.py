@@ -33,6 +33,8 @@ from meugui.resources import DOCS
 
 _FIRST_PAGES = (
     "tutorial",
+    "tutorial-drug",
+    "tutorial-cost-effectiveness",
     "window",
     "editor",
     "tables",

@@ -65,7 +65,7 @@ _MENUS: dict[str, Sequence[Entry]] = {
         "settings",
     ),
     "&Analyze": ("show_strategy", _ANALYSES, "-", "report"),
-    "&Help": ("tutorial", "manual", "-", "about"),
+    "&Help": ("tutorial", "tutorial-drug", "tutorial-cost-effectiveness", "manual", "-", "about"),
 }
 _TOOLBAR = (
     "-", "new", "open", "save", "-", "undo", "redo", "-", "repeat", "arrange", "fit",

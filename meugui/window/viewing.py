@@ -34,6 +34,10 @@ _TABS = {
     "convergence": ("C&onvergence", "Plot the solver’s progress", ""),
     "junction": ("&Junction Graph", "See the clusters that the solver works on", ""),
 }
+_JOBS = {
+    "tutorial-drug": "Tutorial: a &Drug’s Development",
+    "tutorial-cost-effectiveness": "Tutorial: &Cost-Effectiveness",
+}
 _DOCKS = {"sidebar": "Left Panel", "aside": "Right Panel", "bottom": "Bottom Panel"}
 _THEMES = {
     "system": "Be light or dark as the desktop is",
@@ -123,18 +127,25 @@ class Viewing(QObject):
                 "tutorial",
                 "&Tutorial",
                 "Build a first diagram, step by step",
-                lambda: self.manual.show_page("tutorial"),
+                partial(self._read, "tutorial"),
                 icon="help",
+            ),
+            *(
+                Command(page, text, "A whole job, step by step", partial(self._read, page))
+                for page, text in _JOBS.items()
             ),
             Command(
                 "manual",
                 "&Manual",
                 "Read the manual",
-                lambda: self.manual.show_page("window"),
+                partial(self._read, "window"),
                 _Keys.HelpContents,
             ),
             Command("about", "&About meugui", "Show the version", self._about),
         ]
+
+    def _read(self, page: str) -> None:
+        self.manual.show_page(page)
 
     def _follow_place(self, name: str) -> None:
         self.commands[f"show_{name}"].setChecked(True)

@@ -7,6 +7,7 @@ from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QToolButton
 
+from meugui.canvas.frame import caption_box
 from meugui.canvas.pointer import Tool
 from meugui.tables.geometry import Cell
 from tests.support.canvas import click, drag, rim_of, title_of
@@ -132,17 +133,73 @@ def type_table(window, name, cells):
     type_text(window, "\n".join(cells.split()))
 
 
+def add_nodes(window, *nodes):
+    for tool, name, x, y in nodes:
+        drag_out(window, tool, QPoint(x, y))
+        type_text(window, f"{name}\n")
+
+
+def repeat_all_between(window, corner, opposite):
+    drag(window.workspace.canvas, QPoint(*corner), QPoint(*opposite))
+    press(window, "Ctrl+T")
+
+
+def type_horizon(window, text):
+    canvas = window.workspace.canvas
+    click(canvas, canvas.camera.to_view(caption_box(canvas.scene).mean(axis=0)).toPoint())
+    type_text(window, f"{text}\n")
+
+
+def paste(window, text):
+    QApplication.clipboard().setText(text)
+    press(window, "Ctrl+V")
+
+
+def paste_in(window, name, cell, text):
+    click_node(window, name)
+    grid = window.workspace.show_tab("table").grid
+    click(grid.viewport(), grid.places.rect(cell).center())
+    paste(window, text)
+
+
+def paste_parameters(window, text):
+    view = window.workspace.show_tab("parameters").view
+    view.setFocus()
+    view.clearSelection()
+    paste(window, text)
+
+
+def type_formula(window, name, text):
+    click_node(window, name)
+    type_in(window, window.workspace.show_tab("table").editor.formula.edit, text)
+
+
+def type_in(window, field, text):
+    field.setFocus()
+    field.selectAll()
+    enter(window, text)
+
+
+def enter(window, text):
+    type_text(window, text)
+    while popup := QApplication.activePopupWidget():  # the list of names that could follow
+        popup.hide()
+    window.activateWindow()
+    wait_until(window.isActiveWindow)
+    press(window, "Return")
+    pause()
+
+
 def draw_wildcatter(window):
-    for tool, name, x, y in (
+    add_nodes(
+        window,
         ("chance", "Oil", 620, 90),
         ("decision", "Test", 160, 270),
         ("chance", "Result", 390, 90),
         ("decision", "Drill", 390, 270),
         ("utility", "Cost", 160, 90),
         ("utility", "Payoff", 620, 270),
-    ):
-        drag_out(window, tool, QPoint(x, y))
-        type_text(window, f"{name}\n")
+    )
     arcs = "Test Result, Oil Result, Test Drill, Result Drill, Test Cost, Drill Payoff, Oil Payoff"
     for arc in arcs.split(","):
         draw_arc(window, *arc.split())

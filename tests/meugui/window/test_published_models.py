@@ -1,68 +1,26 @@
 """Three published Markov models, each built from an empty window with the mouse and the keys."""
 
 import pytest
-from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtWidgets import QApplication
+from PySide6.QtCore import QPointF, Qt
 
-from meugui.canvas.frame import caption_box
 from meugui.inspector.criterion_model import COLUMNS
 from meugui.tables.geometry import Cell
 from tests.support import driving
-from tests.support.canvas import click, drag, pick, title_of
-from tests.support.driving import click_node, drag_out, draw_arc, press, settle, type_text
-
-
-def add_nodes(window, *nodes):
-    for tool, name, x, y in nodes:
-        drag_out(window, tool, QPoint(x, y))
-        type_text(window, f"{name}\n")
-
-
-def repeat_all_between(window, corner, opposite):
-    drag(window.workspace.canvas, QPoint(*corner), QPoint(*opposite))
-    press(window, "Ctrl+T")
-
-
-def type_horizon(window, text):
-    canvas = window.workspace.canvas
-    click(canvas, canvas.camera.to_view(caption_box(canvas.scene).mean(axis=0)).toPoint())
-    type_text(window, f"{text}\n")
-
-
-def paste(window, text):
-    QApplication.clipboard().setText(text)
-    press(window, "Ctrl+V")
-
-
-def paste_in(window, name, cell, text):
-    click_node(window, name)
-    grid = window.workspace.show_tab("table").grid
-    click(grid.viewport(), grid.places.rect(cell).center())
-    paste(window, text)
-
-
-def paste_parameters(window, text):
-    view = window.workspace.show_tab("parameters").view
-    view.setFocus()
-    view.clearSelection()
-    paste(window, text)
-
-
-def type_formula(window, name, text):
-    click_node(window, name)
-    type_in(window, window.workspace.show_tab("table").editor.formula.edit, text)
-
-
-def type_in(window, field, text):
-    field.setFocus()
-    field.selectAll()
-    type_text(window, text)
-    while popup := QApplication.activePopupWidget():  # the list of names that could follow
-        popup.hide()
-    window.activateWindow()
-    driving.wait_until(window.isActiveWindow)
-    field.setFocus()
-    press(window, "Return")
+from tests.support.canvas import click, pick, title_of
+from tests.support.driving import (
+    add_nodes,
+    click_node,
+    draw_arc,
+    paste_in,
+    paste_parameters,
+    press,
+    repeat_all_between,
+    settle,
+    type_formula,
+    type_horizon,
+    type_in,
+    type_text,
+)
 
 
 def choose(box, start):
