@@ -152,7 +152,7 @@ class _Writer:
         target = self._target
         for column, width in enumerate(self._widths):
             target.set_column(column, column, width)
-        target.hide_gridlines(0 if frozen else 2)
+        target.hide_gridlines(1 if frozen else 2)
         target.set_landscape()
         target.fit_to_pages(1, 0)
         numeric: set[int] = set()
@@ -160,19 +160,26 @@ class _Writer:
             monitor.raise_if_stopped()
             if style == "header":
                 numeric = self._numeric_below(row)
-                depth = max(1 + len(str(c)) // (self._widths[n] - 1) for n, c in enumerate(cells))
-                target.set_row(row, min(_TALLEST_ROW, _LINE * depth + 2))
                 if frozen:
                     target.freeze_panes(row + 1, 1)
             elif style not in ("", "cell"):
                 numeric = set()
                 self._make_room(row, style, str(cells[0]))
+            if style in ("header", "cell"):
+                self._heighten(row, cells)
             for column, cell in enumerate(cells):
                 self._put(row, column, cell, style, column in numeric)
 
     def _numeric_below(self, row: int) -> set[int]:
         body = takewhile(lambda line: line[0] == "cell", self._lines[row + 1 : row + 50])
         return {n for _, own in body for n, c in enumerate(own) if isinstance(c, Number | Real)}
+
+    def _heighten(self, row: int, cells: Sequence[object]) -> None:
+        """Not every spreadsheet makes a row grow to text that wraps."""
+        texts = ((c, self._widths[n] - 3) for n, c in enumerate(cells) if isinstance(c, str))
+        depth = max((1 + len(text) // room + text.count("\n") for text, room in texts), default=1)
+        if depth > 1:
+            self._target.set_row(row, min(_TALLEST_ROW, _LINE * depth + 2))
 
     def _make_room(self, row: int, style: str, text: str) -> None:
         """A paragraph runs across several columns, and then its row does not grow by itself."""
