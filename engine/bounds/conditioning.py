@@ -30,6 +30,7 @@ from engine.compiler.relevance import ancestry, essential
 _MOST_POLICIES = 2**10
 _FIRST_BOUNDS = 2**16, 2**20  # the work of an order for every case, and for those that survive it
 _BRANCHING = 2**18
+_HOPELESS = 1.0  # a total harm as great as the greatest that any one variable can do
 _ROUNDS = 30
 _PATIENCE = 32  # batches of nodes, after which a case is split again if it can be
 
@@ -42,6 +43,7 @@ class Conditioning:
     ) -> None:
         """``room`` is the number of entries that may be held at once."""
         self._network, self._gap, self._room = network, gap, room
+        self._work = min(_BRANCHING, room // 100)
         self._screened = screened(network, Algebra(network.sizes, check))
         self._algebra = Algebra(self._screened.sizes, check)
         deciding = set(essential(network)).intersection(network.decisions)
@@ -94,6 +96,8 @@ class Conditioning:
         sender = max(senders, key=lambda sender: search.wanted(network.parents[sender]))
         policies = _policies(_given(network, case), sender, senders[sender])
         cases = [{**case, sender: policy} for policy in policies]
+        if not case:  # bounding all cases would be wasted if none could then be searched
+            yield from self._order(cases[-1], _ROUNDS // 2)
         search = yield from self._weighed(_given(network, cases[-1]), whole=False)
         bounds = [bound] * len(cases)
         for work in _FIRST_BOUNDS:
@@ -109,15 +113,19 @@ class Conditioning:
         self._open.sort(key=lambda entry: entry[0])
 
     def _frontiers(self, case: Strategy) -> Generator[None, None, Frontiers]:
-        """Without screens, since the slack that they leave would take many more nodes."""
-        work, given = min(_BRANCHING, self._room // 100), _given(self._network, case)
         if frozenset(case) not in self._orders:
-            search = yield from self._weighed(given, whole=True)
-            yield from search.improve(work, work, _ROUNDS)
-            self._orders[frozenset(case)] = search.best.variables
-        limits = Limits(hiding=0, step_terms=8 * work, all_terms=8 * work)
+            self._orders[frozenset(case)] = yield from self._order(case, _ROUNDS)
+        given, limits = _given(self._network, case), Limits(0, 8 * self._work, 8 * self._work)
         steps = steps_in_order(given, self._algebra, limits, self._orders[frozenset(case)])
         return Frontiers(given, self._algebra, steps)
+
+    def _order(self, case: Strategy, rounds: int) -> Generator[None, None, Scope]:
+        """To branch in. Screens are left out, since their slack would take many more nodes."""
+        search = yield from self._weighed(_given(self._network, case), whole=True)
+        yield from search.improve(self._work, self._work, rounds)
+        if search.best.work > self._work or search.best.harm > _HOPELESS:
+            raise TooWide
+        return search.best.variables
 
     def _weighed(self, network: Network, whole: bool) -> Generator[None, None, OrderSearch]:
         search = OrderSearch(network, Weights(network), self._algebra, whole)

@@ -18,7 +18,8 @@ _FIRST_WORK, _FIRST_ROUNDS = 2**22, 16
 _MORE_WORK, _MORE_ROUNDS = 16, 4  # at most, from one try to the next
 _ROUNDS_PER_VARIABLE = 4  # at most
 _SEARCHING, _ELIMINATING = 0.3, 0.75  # the shares of the time left that each may plan to take
-_WORK_PER_SECOND = 2e7  # a cautious guess, until it has been measured
+_MOST_FAILURES = 8
+_WORK_PER_SECOND = 5e7  # a cautious guess, until it has been measured
 
 
 def hidden_bound(
@@ -46,29 +47,31 @@ class GrowingOrders:
         self._algebra = Algebra(network.sizes, check)
         self._search = OrderSearch(network, Weights(network), self._algebra, whole=False)
         self.bound = math.inf
+        self.failures = 0  # tries in a row that gained nothing; one with work to spare counts twice
 
     def turns(self, rival: float, room: int) -> Iterator[None]:
-        """Until two tries running gain nothing, or the first is above the ``rival`` bound."""
+        """Until it has long stalled, or at once if the first try fails to beat the ``rival``."""
         search, deadline = self._search, self._deadline
-        if search.best.work > _WORK_PER_SECOND * deadline.seconds_left * _MORE_WORK:
+        if search.best.work > _WORK_PER_SECOND * deadline.seconds_left:
             raise TooWide
         yield from search.weigh()
         work, rounds, rate = float(_FIRST_WORK), _FIRST_ROUNDS, _WORK_PER_SECOND
-        harm, failures = math.inf, 0
-        while failures < 2 and rounds:
+        harm = math.inf
+        while self.failures < _MOST_FAILURES and rounds:
             stopwatch = Deadline()
             yield from search.improve(work, room / 1.25, rounds)
             pace, order = rounds / stopwatch.seconds, search.best
-            failures += 1 + (order.harm >= harm and order.work < work / _MORE_WORK)
+            gained = False
             if order.harm < harm and order.work < rate * deadline.seconds_left:
                 stopwatch = Deadline()
                 bound = yield from hidden_bound(self._network, search, self._algebra, room)
                 self._gap.offer_bound(bound)
-                failures *= bound >= self.bound
+                gained = bound < self.bound
                 self.bound, harm = min(self.bound, bound), order.harm
                 rate = max(order.work / stopwatch.seconds, rate * (order.work < _FIRST_WORK))
-                if self.bound > rival:
-                    return
+            if self.bound > rival:
+                return
+            self.failures = 0 if gained else self.failures + 1 + (order.work < work / _MORE_WORK)
             most = min(_MORE_ROUNDS * rounds, _ROUNDS_PER_VARIABLE * len(order.variables))
             rounds = int(min(most, pace * _SEARCHING * max(0, deadline.seconds_left)))
             seconds = _ELIMINATING * (deadline.seconds_left - rounds / pace)

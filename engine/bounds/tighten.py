@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 
 import numpy as np
 
@@ -26,6 +27,7 @@ from engine.deadline import Deadline
 _FOR_DOMINANCE = Limits(hiding=2**8, step_terms=2**16, all_terms=2**23)
 _FOR_BRANCHING = Limits(hiding=2**10, step_terms=2**20, all_terms=2**22)
 _LARGEST_TEAM = 600  # nodes; the methods for teams take quadratic time to set up
+_TEAM_SHARES = 3  # of the time, to one for each other method: it runs only where it suits
 _SCRATCH = 16  # megabytes for the blocks being worked on
 _HEAD_START = 0.03  # seconds in which dominance works alone: enough for a textbook diagram
 _PATIENCE = 1.0  # seconds that a method gets before it can be said to have stalled
@@ -103,9 +105,9 @@ class _Portfolio:
         seconds = min(_PATIENCE, self._deadline.seconds_left) / 10
         while self._relaxations.run_next(seconds, self._room // 6):
             yield
-        used = {_timed(self._branching_turns()): 0.0}
+        used: dict[Iterator[float], float] = {_timed(self._branching_turns()): 0.0}
         if len(self._network.names) <= _LARGEST_TEAM:
-            used[_timed(self._team_turns())] = 0.0
+            used[(taken / _TEAM_SHARES for taken in _timed(self._team_turns()))] = 0.0
             used[_timed(self._hiding_turns())] = seconds  # a quick proof is spared its kernels
         while used:
             self._check()
@@ -123,15 +125,19 @@ class _Portfolio:
                 yield from TeamSearch(network, agents, algebra, self._gap, self._room // 4).turns()
 
     def _hiding_turns(self) -> Iterator[None]:
-        """Hiding orders while they gain. If they beat the relaxations, conditioning follows."""
+        """Hiding orders until they stall, then conditioning, then more orders if they lead."""
         network, gap, rival = self._network, self._gap, self._relaxations.bound
         with suppress(TooWide):
             orders = GrowingOrders(network, gap, self._deadline, self._check)
-            for _ in orders.turns(rival, self._room // 2):
+            tries = orders.turns(rival, self._room // 2)
+            for _ in takewhile(lambda _: orders.failures < 2, tries):
                 self._hidden = orders.bound
                 yield
             if orders.bound < rival:
-                yield from Conditioning(network, gap, self._check, self._room // 2).turns()
+                with suppress(TooWide):
+                    yield from Conditioning(network, gap, self._check, self._room // 2).turns()
+            if self._is_outdone(math.inf) or gap.strategy is None:  # sampled values are not offered
+                yield from tries
 
     def _branching_turns(self) -> Iterator[None]:
         """Branch and bound until it stalls."""

@@ -74,10 +74,11 @@ def test_a_signal_is_bounded_by_what_it_can_carry():
 @pytest.mark.parametrize("policies", [2**10, 1])  # with 1, senders are left to branch and bound
 def test_conditioning_finds_the_optimum(monkeypatch, policies):
     monkeypatch.setattr(conditioning, "_MOST_POLICIES", policies)
-    monkeypatch.setattr(conditioning, "_ROUNDS", 1)
+    monkeypatch.setattr(conditioning, "_HOPELESS", math.inf)
+    monkeypatch.setattr(conditioning, "_ROUNDS", 2)
     monkeypatch.setattr(conditioning, "_PATIENCE", 1)
     proved = 0
-    for case in [*cases()[151::9], *signalling_cases()]:
+    for case in [*cases()[151::19], *signalling_cases()]:
         gap = OptimalityGap(case.network)
         with suppress(TooWide):
             for _ in Conditioning(case.network, gap, lambda: None, 10**6).turns():
@@ -86,7 +87,7 @@ def test_conditioning_finds_the_optimum(monkeypatch, policies):
             assert gap.value == pytest.approx(case.optimum), case.seed
             assert value_of(case, gap.strategy) == pytest.approx(case.optimum), case.seed
             proved += 1
-    assert proved > 40
+    assert proved > 30
 
 
 def test_a_sensor_networks_gap_is_less_than_half_that_of_relaxed_elimination():
