@@ -95,9 +95,9 @@ class CriterionModel(RowsModel):
             elif field == "weight" and not text:
                 new = None
             elif field in NUMBERS:
-                new = number = typed_numbers.read(text or "0", decimal_mark(), diagram)
-                if not formula_of(number) and (own := _own_parameter(diagram, row, field)):
-                    return parameter_edits.update_parameter(diagram, own, value=number)
+                new = typed_numbers.read(text or "0", decimal_mark(), diagram)
+                if not isinstance(new, str) and (own := _own_parameter(diagram, row, field)):
+                    return parameter_edits.update_parameter(diagram, own, value=new)
             return criterion_edits.update_criterion(diagram, row.name, **{field: new})
 
         if not (done := self.edit("Change Criterion", change)):
