@@ -33,7 +33,14 @@ def timed(function: Callable[..., Any], arguments: tuple[Any, ...]) -> tuple[Any
     started = time.thread_time()
     with np.errstate(all="ignore"):
         result = function(*map(_with_fields, arguments))
-    return result, time.thread_time() - started
+    return _as_python(result), time.thread_time() - started
+
+
+def _as_python(result: Any) -> Any:
+    """Compiled code returns Python's numbers and truths, not NumPy's."""
+    if isinstance(result, tuple):
+        return tuple(map(_as_python, result))
+    return result.item() if isinstance(result, np.generic) else result
 
 
 def _with_fields(value: Any) -> Any:

@@ -76,7 +76,7 @@ def test_a_damaged_cache_is_rebuilt(toy, tmp_path, files, content):
 
 def test_only_small_calls_run_uncompiled_and_only_for_so_long(toy, monkeypatch):
     monkeypatch.setattr(jit, "_spent", 0.0)
-    assert (kernel := toy())(np.ones(3)) == 6 and not kernel.is_loaded
+    assert repr((kernel := toy())(np.ones(3))) == "6.0" and not kernel.is_loaded
     monkeypatch.setattr(jit, "_spent", 1.0)  # it would now be loaded, if it were in the cache
     assert kernel(np.ones(3)) == 6 and not kernel.is_loaded
     assert kernel(np.ones(10**4)) == 2e4 and kernel.is_loaded
