@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -63,6 +64,7 @@ def values(
 def residuals(runs: Sequence[Run], axis: str, theme: Palette) -> Chart:
     """On a logarithmic axis, with a place for 0 below the smallest."""
     field = "error" if is_gridded(runs[-1]) else "residual"
+    runs = [_having(field, run) for run in runs]
     with np.errstate(divide="ignore"):
         logs = [np.log10(_series(run.history, field)) for run in runs]
     finite = [value for value in np.concatenate(logs) if np.isfinite(value)] or [0]
@@ -73,7 +75,7 @@ def residuals(runs: Sequence[Run], axis: str, theme: Palette) -> Chart:
         foot = min(powers[-1] + powers.step, min(finite) - 1)
         ticks.append((foot, "0"))
     up = Axis(f"{field.capitalize()} (logarithmic)", foot - 0.3, powers[0] + 0.3, ticks[::-1])
-    chart = Chart(_across(runs, axis, field), up)
+    chart = Chart(_across(runs, axis), up)
     for run, log in zip(runs, logs, strict=True):
         x, colour = _series(run.history, axis), _colour(run, theme)
         if points := _points(x, np.maximum(log, foot)):
@@ -84,9 +86,10 @@ def residuals(runs: Sequence[Run], axis: str, theme: Palette) -> Chart:
 
 
 def temperatures(runs: Sequence[Run], axis: str, theme: Palette) -> Chart:
+    runs = [_having("temperature", run) for run in runs]
     found = [_series(run.history, "temperature") for run in runs]
     highest = float(np.nanmax([*np.concatenate(found), 0])) or 1
-    chart = Chart(_across(runs, axis, "temperature"), Axis.numbers("Temperature", 0, highest))
+    chart = Chart(_across(runs, axis), Axis.numbers("Temperature", 0, highest))
     for run, each in zip(runs, found, strict=True):
         _add(chart, _series(run.history, axis), each, _colour(run, theme), run.label)
     chart.legend.clear()  # the chart of values has it
@@ -126,6 +129,12 @@ def _colour(run: Run, theme: Palette) -> str:
     return theme.series[(run.number - 1) % len(theme.series)]
 
 
+def _having(field: str, run: Run) -> Run:
+    """Only its steps with this field, or a long proof would crowd out the few sweeps."""
+    steps = tuple(step for step in run.history if not math.isnan(getattr(step, field) or 0))
+    return replace(run, history=steps or run.history[-1:])
+
+
 def _series(history: tuple[Sweep, ...], field: str) -> Floats:
     """One field of evenly thinned sweeps, with the first and the last; NaN where it is unknown."""
     kept = np.linspace(0, len(history) - 1, min(len(history), _MOST_POINTS)).round().astype(int)
@@ -148,10 +157,8 @@ def _add(
             chart.dots.append(Dot(*points[0], colour, "", colour, name=name))
 
 
-def _across(runs: Sequence[Run], axis: str, field: str = "best") -> Axis:
-    """Up to the last step that has this field: a long search for a proof passes no messages."""
-    known = (_points(_series(run.history, axis), _series(run.history, field)) for run in runs)
-    end = max((points[-1][0] for points in known if points), default=0)
+def _across(runs: Sequence[Run], axis: str) -> Axis:
+    end = max(getattr(run.history[-1], axis) for run in runs)
     if axis == "seconds":
         return Axis.numbers("Seconds", 0, end, room=(0, 0.03))
     across = Axis.numbers("Grid" if is_gridded(runs[-1]) else "Sweep", 1, max(end, 2))
