@@ -40,16 +40,16 @@ def warm_up_aside(stop: Stop) -> None:
 
 
 def _solve_toys() -> None:
-    for side in (2, math.isqrt(large_tables.LARGE) + 1):
-        calling_a_die = Network(
-            names=("Hint", "Call", "Die", "Win"),
-            sizes=[side, 2, side, 1],
-            parents=[(), (0,), (0,), (1, 2)],
-            tables={0: np.full(side, 1 / side), 2: np.eye(side)},
-            scores={3: np.eye(2, side)},
-            decisions=(1,),
-        )
-        NetworkSolver().solve(calling_a_die, Options(), Clock(math.inf, None))
+    side = math.isqrt(large_tables.LARGE) + 1
+    betting_on_a_die = Network(
+        names=("Die", "Copy", "Bet", "Stake", "Prize"),
+        sizes=[side, side, 2, 1, 1],
+        parents=[(), (0,), (0,), (0, 2), (1,)],
+        tables={0: np.full(side, 1 / side), 1: np.eye(side)},
+        scores={3: np.eye(side, 2), 4: np.ones(side)},
+        decisions=(2,),
+    )
+    NetworkSolver().solve(betting_on_a_die, Options(), Clock(math.inf, None))
     tighten.warm_up()
     sampling.warm_up()
     search.load_kernels()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import takewhile
+from itertools import islice, takewhile
 
 import numpy as np
 
@@ -65,6 +65,8 @@ def warm_up() -> None:
     PruningTests(frontiers).upper_bounds(np.zeros((1, 1)), 0)
     list(Dominance(frontiers, OptimalityGap(network), 10**4).turns())
     BranchAndBound(frontiers, OptimalityGap(network), 10**4)
+    orders = GrowingOrders(network, OptimalityGap(network), Deadline(1), lambda: None)
+    list(islice(orders.turns(math.inf, 10**4), 50))
 
 
 class _Portfolio:
