@@ -20,7 +20,7 @@ def save_report(window, monkeypatch, tmp_path):
     def save():
         path = tmp_path / "report.pdf"
         monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(path), ""))
-        window.controller.options = Options(time_limit=4)  # which the analyses share
+        window.controller.options = Options(time_limit=3)  # which the analyses share
         dialog = tutorials.open_report(window)
         assert 3 <= len(dialog.preview.pages) <= 10
         tutorials.click_on(dialog.buttons[".pdf"])
