@@ -148,7 +148,8 @@ class BranchAndBound:
             flows = self._reach, self._touched, scratch, self._reached, self._priorities
             for stretch in reversed(self._stretches):
                 frontiers.check()
-                kernels.look_forward(picks, stretch, *terms, *flows, completed[first:], part)
+                given = (picks, stretch, *terms, *flows, completed[first:], part)
+                kernels.look_forward(*given)
             results[:, first : first + lanes] = part[:, : len(picks)]
         results[: kernels.VALUE + 1] = self._scores(results[: kernels.VALUE + 1])
         return results, completed

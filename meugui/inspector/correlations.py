@@ -80,7 +80,7 @@ class CorrelationModel(RowsModel):
             case Role.ForegroundRole if len(pair) == 1 or not value:
                 return QColor(colours.muted)
             case Role.BackgroundRole if len(pair) == 2 and value:
-                hue = colours.accent if value > 0 else colours.warning
+                hue = colours.accent if value > 0 else colours.muted
                 return QColor(theme.mix(colours.surface, hue, 0.3 * abs(value)))
         return None
 
