@@ -19,7 +19,7 @@ _BARE_DIGITS = 6  # of a number without units, which may be checked against a pa
 _MOST_DIGITS = 11  # beyond which values differ only by rounding
 _SCALES = ((1e12, "T"), (1e9, "B"), (1e6, "M"))
 # From this size, no finer error is written. The first holds for anything, and the rest for money.
-_FINEST_ERRORS = (1e8, 1e4), (1e3, 1), (1, 0.01)
+_FINEST_ERRORS = (1e7, 1e4), (1e3, 1), (1, 0.01)
 _SMALLEST, _LARGEST = 1e-4, 1e15  # beyond these, a power of ten is written
 _SPREAD = 1e3  # a value this many times the usual one, or as far below it, is written on its own
 

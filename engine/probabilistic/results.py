@@ -161,7 +161,7 @@ class Uncertainty:
         return Curves(steps, chance, chance_error, preferred, gain.clip(0), gain_error)
 
     def usual_prices(self, pair: tuple[Criterion, Criterion] | None = None) -> Floats:
-        """Round steps from 0 to past the model's own price and the last change of strategy."""
+        """Round steps from 0 to past the model's own price, and a change of strategy near it."""
         cost, effect = pair or self._pair
         spent, gained = (self._signed(self.kept.criteria, each).mean(1) for each in (cost, effect))
         top = int(np.lexsort((spent, gained))[-1])
@@ -170,7 +170,7 @@ class Uncertainty:
             np.max((spent - spent[top])[behind] / (gained[top] - gained)[behind], initial=0)
         )
         own = (effect.weight or 0) / (cost.weight or 1)
-        return round_steps(2 * max(own, min(last, 5 * own) if own else last) or 1.0)
+        return round_steps(2 * max(own, min(last, 2.5 * own) if own else last) or 1.0)
 
     def rows(self) -> Iterator[list[object]]:
         """Headers, then one row for each draw. Draws that were not kept are calculated again."""

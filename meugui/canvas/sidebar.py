@@ -61,6 +61,7 @@ class Sidebar(QWidget):
         self._no_match.hide()
         self.search.textChanged.connect(self._filter)
         self.search.installEventFilter(self)
+        document.replaced.connect(self.search.clear)
         keys = QKeySequence.StandardKey.Find
         find = Command("find", "&Find Node", "Find a node by name", self._search, keys, "find")
         self.commands = make_actions(self, [find])

@@ -28,8 +28,8 @@ def run(arguments: argparse.Namespace) -> None:
         print("\n\n".join(filter(None, _paragraphs(study))))
 
 
-def studied(arguments: argparse.Namespace) -> Study:
-    """The solve has the time limit, and the analyses together have it again."""
+def studied(arguments: argparse.Namespace, seconds: float | None = None) -> Study:
+    """The solve has the time limit, and the analyses together have ``seconds``, or that again."""
     diagram, options = open_diagram(arguments), solver_options(arguments)
     asked = _draw_options(arguments, diagram)
     old = None if arguments.against is None else engine.load(arguments.against)
@@ -46,7 +46,7 @@ def studied(arguments: argparse.Namespace) -> Study:
             monitor=monitor,
             on_progress=show,
             **asked,
-            **options,
+            **options | {"time_limit": seconds or arguments.time_limit},
         )
     if show:
         print(f"\r{'':<72}\r", end="", file=sys.stderr, flush=True)

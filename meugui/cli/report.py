@@ -7,7 +7,7 @@ from dataclasses import replace
 from engine import EngineError
 from meugui.cli.analyze import studied
 from meugui.report import check_name, is_workbook
-from meugui.report.request import Request, check_sections, section_names, title_of
+from meugui.report.request import Request, check_sections, section_names, time_to_analyse, title_of
 from meugui.report.writing import write_report
 from meugui.resources import FONTS
 from meugui.system import obstacle
@@ -18,7 +18,7 @@ def run(arguments: argparse.Namespace) -> None:
     request = Request("", arguments.author, arguments.client, _sections(arguments), arguments.full)
     if not is_workbook(arguments.output):
         _start_qt()
-    study = studied(arguments)
+    study = studied(arguments, time_to_analyse(arguments.time_limit))
     title = arguments.title or title_of(study.diagram, arguments.file.stem)
     write_report(study, arguments.output, replace(request, title=title, notes=arguments.notices))
     arguments.notices = [*arguments.notices, *study.omissions]

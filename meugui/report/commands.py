@@ -18,7 +18,7 @@ from meugui.analysis.choices import Choices
 from meugui.document.document import Document
 from meugui.report import WORKBOOKS
 from meugui.report.dialog import ReportDialog
-from meugui.report.request import Request, title_of
+from meugui.report.request import Request, time_to_analyse, title_of
 from meugui.report.sitting import Analyse, Sitting
 from meugui.solving.controller import SolveController
 from meugui.widgets import dialogs
@@ -83,7 +83,8 @@ class ReportCommands(QObject):
         def analyse(monitor: Monitor, on_progress: Callable[[float], None]) -> "Study":
             solution = known or engine.solve(diagram, monitor=monitor, **options)
             watching: dict[str, Any] = {"monitor": monitor, "on_progress": on_progress}
-            return engine.analyze(diagram, solution, **options | chosen | watching)
+            patient = {"time_limit": time_to_analyse(options["time_limit"])}
+            return engine.analyze(diagram, solution, **options | patient | chosen | watching)
 
         return analyse
 

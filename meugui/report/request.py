@@ -5,12 +5,18 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from engine import Diagram, EngineError
+from engine import Diagram, EngineError, Options
 from engine.narration import registry
 from engine.wording import listed
 
 # What other programs call a new model.
 _PLACEHOLDER = re.compile(r"(Network|Untitled|Unknown)[ _]?\d*", re.IGNORECASE)
+_PATIENT_SECONDS = 45.0
+
+
+def time_to_analyse(time_limit: float) -> float:
+    """Nobody wants a report cut short, so unless the limit was changed it gets longer."""
+    return _PATIENT_SECONDS if time_limit == Options().time_limit else time_limit
 
 
 @dataclass(frozen=True)
