@@ -37,6 +37,7 @@ def studied(arguments: argparse.Namespace, seconds: float | None = None) -> Stud
         if old is not None:
             asked["baseline"] = old, engine.solve(old, monitor=monitor, **options)
         solution = engine.solve(diagram, monitor=monitor, **options)
+        options["time_limit"] = seconds or arguments.time_limit
         show = _show_progress if sys.stderr.isatty() else None
         study = engine.analyze(
             diagram,
@@ -46,7 +47,7 @@ def studied(arguments: argparse.Namespace, seconds: float | None = None) -> Stud
             monitor=monitor,
             on_progress=show,
             **asked,
-            **options | {"time_limit": seconds or arguments.time_limit},
+            **options,
         )
     if show:
         print(f"\r{'':<72}\r", end="", file=sys.stderr, flush=True)

@@ -77,14 +77,14 @@ class ReportCommands(QObject):
         chosen: dict[str, Any] = dict(self._chosen.draws)
         if not has_trade_off(diagram):  # the panel was last shown before an edit
             chosen.pop("willingness_to_pay", None)
+        chosen["time_limit"] = time_to_analyse(controller.options.time_limit)
         chosen["baseline"] = Baseline.of(controller).pinned
         chosen["cost"], chosen["effect"] = self._chosen.pair(diagram)
 
         def analyse(monitor: Monitor, on_progress: Callable[[float], None]) -> "Study":
             solution = known or engine.solve(diagram, monitor=monitor, **options)
             watching: dict[str, Any] = {"monitor": monitor, "on_progress": on_progress}
-            patient = {"time_limit": time_to_analyse(options["time_limit"])}
-            return engine.analyze(diagram, solution, **options | patient | chosen | watching)
+            return engine.analyze(diagram, solution, **options | chosen | watching)
 
         return analyse
 

@@ -8,14 +8,14 @@ import pytest
 import engine
 from benchmarks import families
 from engine.compiler import junction
-from engine.inference import large_tables, messages
+from engine.inference import driver, large_tables
 from tests.engine.solvers.test_against_enumeration import check_promises
 from tests.support import oracle
 
 
 def treat_all_as_large(monkeypatch):
     engine.warm_up()
-    monkeypatch.setattr(messages, "_WORTH_A_CALL", 0)
+    monkeypatch.setattr(driver, "_WORTH_A_CALL", 0)
     monkeypatch.setattr(large_tables, "LARGE", 2)
     monkeypatch.setattr(large_tables, "TIMES_LARGER", 0)
     monkeypatch.setattr(junction, "_LARGE", 2)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import engine
-from engine.inference import messages
+from engine.inference import driver
 from engine.options import METHODS
 from engine.solvers import valuation
 from tests.support import oracle
@@ -84,14 +84,14 @@ def test_auto_on_loopy_graphs():
 
 
 def test_messages_shared_between_threads(monkeypatch):
-    monkeypatch.setattr(messages, "_WORTH_TWO_THREADS", 2)
-    monkeypatch.setattr(messages, "_QUOTA", 24)
+    monkeypatch.setattr(driver, "_WORTH_TWO_THREADS", 2)
+    monkeypatch.setattr(driver, "_QUOTA", 24)
     for diagram, optimum in map(case, range(25)):
         check_promises(diagram, optimum, engine.solve(diagram, method="spu"))
 
 
 def test_messages_in_logarithms(monkeypatch):
-    monkeypatch.setattr(messages, "_FAINT", 2)
+    monkeypatch.setattr(driver, "_FAINT", 2)
     for diagram, optimum in map(case, range(80)):
         check_promises(diagram, optimum, engine.solve(diagram))
 
