@@ -1,6 +1,6 @@
-"""Bounds and proofs for teams: ``python -m benchmarks.teams [sensors] [memory]``.
+"""Bounds and proofs for teams: ``python -m benchmarks.teams [files] [sensors] [memory]``.
 
-Each diagram gets the default 10 s. Both parts take about four minutes.
+Each diagram gets the default 10 s. All three parts take about five minutes.
 """
 
 import math
@@ -8,6 +8,7 @@ import sys
 
 import engine
 from benchmarks import families
+from benchmarks.peers import references
 from benchmarks.team_problems import broadcast, random_team, recycling, tiger
 
 
@@ -21,6 +22,12 @@ def report(diagrams: dict[str, engine.Diagram]) -> None:
         gap = math.log(bound / value) if diagram.combination == "product" else bound - value
         proof = f"{solution.seconds:.2f}" if solution.guarantee == "optimal" else "no"
         print(f"| {name} | {value:.6g} | {bound:.6g} | {gap:.4f} | {proof} |", flush=True)
+
+
+def files() -> None:
+    found = [*references("memory", "sensors"), *references("memory", "two_agent")]
+    found += references("", "limited/relay_20")
+    report({path.stem: engine.load(path) for path, _ in found})
 
 
 def sensors() -> None:
@@ -55,7 +62,7 @@ def memory() -> None:
 
 if __name__ == "__main__":
     engine.warm_up()
-    parts = {part.__name__: part for part in (sensors, memory)}
+    parts = {part.__name__: part for part in (files, sensors, memory)}
     for name in sys.argv[1:] or parts:
         print(f"\n{name}\n")
         parts[name]()

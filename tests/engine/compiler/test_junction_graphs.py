@@ -70,6 +70,7 @@ def test_a_policy_too_wide_for_a_table_keeps_the_telling_observations():
         *nodes,
         engine.decision("Guess", ["a", "b"], [node.name for node in nodes[2:]]),
         engine.utility("Right", [1, 0, 0, 1], ["Truth", "Guess"]),
+        recall="limited",  # perfect recall would get a policy graph
     )
     solution = engine.solve(diagram, time_limit=1)
     policy = solution.policies["Guess"]
