@@ -168,9 +168,9 @@ def policy_notes(diagram: Diagram, solution: Solution, rule_set: RuleSet) -> lis
         notes.append("The same in every period.")
     if rule_set.uncovered and not (rule_set.gridded and rule_set.notes):
         notes.append("These are the likeliest cases; the policy’s table has the rest.")
-    policies = (
-        each for name, each in solution.policies.items() if origin(diagram, name)[0] == node.name
-    )
+    own = solution.policies
+    copies = own if diagram.repeats else own.keys() & {node.name}
+    policies = (own[name] for name in copies if origin(diagram, name)[0] == node.name)
     if omitted := [name for each in policies for name in as_drawn(diagram, each).omitted]:
         names = listed([diagram[name].label for name in dict.fromkeys(omitted)], most=6)
         notes.append(f"Ignores {names}, which might help but would not fit in a table.")

@@ -17,8 +17,8 @@ from engine.jit.clock import delays
 Function = TypeVar("Function", bound=Callable[..., Any])
 Loading = Literal["if needed", "from the cache", "now"]
 
-# Of running uncompiled: about what loading the cache takes, and a share of what compiling does.
-_BRIEF_SECONDS, _LONGEST_SECONDS = 0.5, 4.0
+# Of running uncompiled: a share of what loading the cache takes, and of what compiling does.
+_BRIEF_SECONDS, _LONGEST_SECONDS = 0.15, 4.0
 _spent = math.inf  # seconds, so far
 
 

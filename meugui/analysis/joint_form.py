@@ -82,10 +82,10 @@ class JointForm(QWidget):
         self._list()
 
     def _list(self) -> None:
-        self.offered = {}
+        self.offered, decision = {}, self.decision
         few = self._found.combination.nodes if self._found.combination else ()
         for pair in sorted(self._found.pairs, key=lambda pair: pair.node not in few):
-            if self.decision in (None, pair.decision):
+            if decision in (None, pair.decision):
                 self.offered.setdefault(pair.node, pair)
         self.nodes.clear()
         for name in self.offered:
