@@ -4,12 +4,17 @@ import contextlib
 import errno
 import os
 import shutil
+import time
+from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 from engine.errors import FormatError, TooLarge
 from engine.limits import MAX_FILE_BYTES
 
 PathLike = str | os.PathLike[str]
+
+_PAUSES = (0.02, 0.05, 0.1, 0.3, 0.6, 0.0)  # seconds, after each refusal to replace a file
 
 
 def read_bytes(path: PathLike) -> bytes:
@@ -31,14 +36,33 @@ def check_file_size(path: Path, size: int) -> None:
 
 
 def write_atomically(path: PathLike, data: bytes) -> None:
+    with replacing(path) as file:
+        file.write(data)
+
+
+@contextlib.contextmanager
+def replacing(path: PathLike) -> Iterator[BinaryIO]:
     """Whatever goes wrong, the file holds either all of its old content or all of the new."""
     try:
-        _replace(Path(os.path.realpath(path)), data)
+        target = Path(os.path.realpath(path))
+        _check_replaceable(target)
+        draft = target.with_name(f".{target.name[:40]}.{os.urandom(4).hex()}.tmp")
+        try:
+            with draft.open("xb") as file:
+                with contextlib.suppress(OSError):  # a new file, or a drive without permissions
+                    shutil.copymode(target, draft)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            _rename(draft, target)
+        finally:
+            with contextlib.suppress(OSError):
+                draft.unlink()
     except OSError as error:
         raise FormatError(f"Cannot save “{Path(path).name}”: {_reason(error)}.") from error
 
 
-def _replace(target: Path, data: bytes) -> None:
+def _check_replaceable(target: Path) -> None:
     exists = target.exists()
     if exists and not target.is_file():
         raise OSError(errno.EINVAL, "it is not a file")
@@ -47,18 +71,16 @@ def _replace(target: Path, data: bytes) -> None:
         raise OSError(errno.EACCES, "the file is read-only")
     if not target.parent.is_dir():
         raise OSError(errno.ENOENT, f"there is no folder “{target.parent}”")
-    draft = target.with_name(f".{target.name[:40]}.{os.urandom(4).hex()}.tmp")
-    try:
-        with draft.open("xb") as file:
-            if exists:
-                with contextlib.suppress(OSError):  # some drives have no permissions to keep
-                    shutil.copymode(target, draft)
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+
+
+def _rename(draft: Path, target: Path) -> None:
+    """Windows replaces no file that is open, and a virus scanner opens each new one briefly."""
+    for pause in _PAUSES:
+        with contextlib.suppress(PermissionError):
+            draft.replace(target)
+            return
+        time.sleep(pause)
+    raise OSError(errno.EACCES, "it is open in another program, or you may not change it")
 
 
 def _reason(error: OSError) -> str:

@@ -1,5 +1,7 @@
 import os
 import sys
+import time
+from contextlib import nullcontext
 
 import pytest
 
@@ -42,6 +44,31 @@ def test_a_read_only_file_is_left_alone(saved):
     with pytest.raises(FormatError, match="read-only"):
         files.write_atomically(saved, b"new")
     assert saved.read_bytes() == b"old"
+
+
+@pytest.mark.parametrize("refusals", [2, 100])
+def test_a_file_in_use_is_waited_for_but_not_for_ever(saved, monkeypatch, refusals):
+    replace, pauses = os.replace, []
+
+    def as_windows_does(draft, target):
+        if len(pauses) < refusals:
+            raise PermissionError(13, "Access is denied")
+        replace(draft, target)
+
+    monkeypatch.setattr(os, "replace", as_windows_does)
+    monkeypatch.setattr(time, "sleep", pauses.append)
+    is_held = refusals > 2
+    with pytest.raises(FormatError, match="open in another program") if is_held else nullcontext():
+        files.write_atomically(saved, b"new")
+    assert saved.read_bytes() == (b"old" if is_held else b"new")
+    assert list(saved.parent.iterdir()) == [saved]
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows protects a file that is open")
+def test_a_file_that_a_viewer_has_open_is_explained(saved):
+    with saved.open("rb"), pytest.raises(FormatError, match="open in another program"):
+        files.write_atomically(saved, b"new")
+    assert list(saved.parent.iterdir()) == [saved]
 
 
 def test_bad_paths_are_explained(tmp_path):
