@@ -280,7 +280,7 @@ class AnalysisPanel(Panel):
         menu.popup(self.export_button.mapToGlobal(self.export_button.rect().bottomLeft()))
 
     def export(self, name: str) -> None:
-        make, suggestion = self.exports[name], dialogs.suggested(name, ".csv")
+        make, suggestion = self.exports[name], dialogs.last_folder() / f"{name}.csv"
         path = dialogs.choose_to_write(self, "Export Data", suggestion, {"CSV table": (".csv",)})
         if path is not None:
             marks = system_marks()

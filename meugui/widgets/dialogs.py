@@ -1,6 +1,5 @@
 """Questions and messages that wait for an answer. Their text is never read as markup."""
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -44,12 +43,6 @@ def complain(parent: QWidget | None, what: str, why: str, details: str = "") -> 
 
 def last_folder() -> Path:
     return Path(str(QSettings().value("folder", str(Path.cwd()))))
-
-
-def suggested(title: str, extension: str) -> Path:
-    """A file in the last folder, named without the characters that Windows refuses."""
-    name = re.sub(r'[\\/:*?"<>|\s]+', " ", title)[:80].strip()
-    return last_folder() / f"{name or 'Untitled'}{extension}"
 
 
 def choose_to_open(parent: QWidget, kinds: Mapping[str, tuple[str, ...]]) -> Path | None:

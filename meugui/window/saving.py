@@ -1,5 +1,6 @@
 """Save, Save As and Export, and the questions that keep work from being lost."""
 
+import re
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
@@ -109,7 +110,8 @@ class Saving(QObject):
         origin = self._file.origin
         if origin.path is not None:
             return origin.path.with_suffix(extension)
-        return dialogs.suggested(self._document.diagram.title or origin.name, extension)
+        name = re.sub(r'[\\/:*?"<>|\s]+', " ", self._document.diagram.title).strip()[:80]
+        return dialogs.last_folder() / f"{name or origin.name}{extension}"
 
     def _write(self, path: Path) -> None:
         self._file.finish_writing()
