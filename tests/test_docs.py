@@ -34,7 +34,15 @@ def test_examples_run(page, tmp_path, monkeypatch, qapp):
             assert main(words) == 0, words
 
 
+def sections(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text(encoding="utf-8"))
+    for path, section in links:
+        target = page.parent / (path or page.name)
+        assert target.exists(), path
+        assert not section or section in sections(target), f"{path}#{section}"
