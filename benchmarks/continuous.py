@@ -2,10 +2,10 @@
 
 import resource
 import statistics
-import sys
 import time
 
 import engine
+from benchmarks.parts import run_named
 from engine.continuous.warming import warm_up
 from tests.support import continuous
 
@@ -60,5 +60,4 @@ def team() -> None:
 if __name__ == "__main__":
     engine.warm_up()
     warm_up()
-    for part in sys.argv[1:] or ("errors", "large", "team"):
-        {"errors": errors, "large": large, "team": team}[part]()
+    run_named(errors, large, team)

@@ -3,11 +3,11 @@
 All three parts take about three minutes.
 """
 
-import sys
 from dataclasses import replace
 
 import engine
 from benchmarks import families
+from benchmarks.parts import run_named
 from benchmarks.peers import references
 from tests.support import hidden
 
@@ -52,7 +52,4 @@ def forgetting() -> None:
 
 if __name__ == "__main__":
     engine.warm_up()
-    parts = {part.__name__: part for part in (files, fresh, forgetting)}
-    for name in sys.argv[1:] or parts:
-        print(f"\n{name}\n")
-        parts[name]()
+    run_named(files, fresh, forgetting)

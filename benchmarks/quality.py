@@ -4,13 +4,13 @@ All four parts take about a quarter of an hour.
 """
 
 import statistics
-import sys
 import threading
 import time
 from contextlib import suppress
 
 import engine
 from benchmarks import families
+from benchmarks.parts import run_named
 from benchmarks.peers import apart, pyagrum, references
 
 
@@ -125,7 +125,4 @@ def large() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (limited, fresh, uai, large)}
-    for name in sys.argv[1:] or parts:
-        print(f"\n{name}\n")
-        parts[name]()
+    run_named(limited, fresh, uai, large)

@@ -4,10 +4,10 @@ Each diagram gets the default 10 s. All three parts take about five minutes.
 """
 
 import math
-import sys
 
 import engine
 from benchmarks import families
+from benchmarks.parts import run_named
 from benchmarks.peers import references
 from benchmarks.team_problems import broadcast, random_team, recycling, tiger
 
@@ -62,7 +62,4 @@ def memory() -> None:
 
 if __name__ == "__main__":
     engine.warm_up()
-    parts = {part.__name__: part for part in (files, sensors, memory)}
-    for name in sys.argv[1:] or parts:
-        print(f"\n{name}\n")
-        parts[name]()
+    run_named(files, sensors, memory)
