@@ -104,7 +104,8 @@ def set_series(diagram: Diagram, series: Series, replacing: str | None = None) -
 def remove_series(diagram: Diagram, name: str) -> Diagram:
     if name not in (each.name for each in diagram.series):
         raise ModelError(f"There is no series called “{name}”.")
-    if used_by := users(diagram).get(name):
+    in_scenarios = [each.name for each in diagram.scenarios if name in each.names_used]
+    if used_by := users(diagram).get(name, []) + in_scenarios:
         raise ModelError(f"“{name}” is still used by {quoted_list(used_by)}. Change that first.")
     return replace(diagram, series=tuple(each for each in diagram.series if each.name != name))
 

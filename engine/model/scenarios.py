@@ -24,6 +24,12 @@ class Scenario:
         values = {name: self._setting(name, value) for name, value in self.values.items()}
         object.__setattr__(self, "values", values)
 
+    @property
+    def names_used(self) -> set[str]:
+        """By its formulas."""
+        texts = (value for value in self.values.values() if isinstance(value, str))
+        return {name for text in texts for name in expressions.names(text)}
+
     def _setting(self, parameter: str, value: Setting) -> Setting:
         if isinstance(value, str):
             expressions.parse(value)
@@ -44,11 +50,18 @@ def check_names(scenarios: Iterable[Scenario]) -> None:
 def rewritten(
     scenarios: Iterable[Scenario], change: Callable[[Reference], Reference | float | str]
 ) -> tuple[Scenario, ...]:
-    """They follow a parameter that is renamed, and forget one that gives way to its value."""
+    """They follow a parameter that is renamed, and forget one that gives way to its value.
+
+    In a scenario's own formulas, that is the value which the scenario gave it.
+    """
 
     def followed(values: Mapping[str, Setting]) -> dict[str, Setting]:
+        def own_change(found: Reference) -> Reference | Setting:
+            new = change(found)
+            return new if isinstance(new, Reference) else values.get(found.name, new)
+
         return {
-            new.name: expressions.rewritten(value, change) if isinstance(value, str) else value
+            new.name: expressions.rewritten(value, own_change) if isinstance(value, str) else value
             for name, value in values.items()
             if isinstance(new := change(Reference(name)), Reference)
         }

@@ -16,7 +16,7 @@ from engine import expressions
 from engine.errors import ModelError
 from engine.expressions import written
 from engine.limits import MAX_FORMULA_LENGTH
-from engine.model import cell_edits, formulas, parameter_edits
+from engine.model import cell_edits, formulas, parameter_edits, scenarios
 from engine.model.definitions import Table
 from engine.model.diagram import Diagram
 from engine.model.fresh_names import FreshNames, names_in
@@ -54,6 +54,7 @@ def set_counts(diagram: Diagram, name: str, counts: Mapping[int, Sequence[float]
     cells = np.array(list(counts))[:, None] * width + np.arange(width)
     shares = np.array([np.divide(column, sum(column)) for column in counts.values()])
     diagram = cell_edits.set_cells(diagram, name, cells, shares)
+    before = diagram.parameters
     diagram = _without_unused(diagram, [each for each in former.values() if each])
     names, groups = FreshNames(names_in(diagram)), FreshNames(p.group for p in diagram.parameters)
     added, texts = list[Parameter](), np.full(cells.shape, "", object)
@@ -69,7 +70,7 @@ def set_counts(diagram: Diagram, name: str, counts: Mapping[int, Sequence[float]
             new = dirichlet(title, positive, names, own_names=kept)
             added += new.parameters
             texts[row] = [new.cells.get(state, "") for state in node.states]
-    diagram = diagram.with_parameters([*diagram.parameters, *added])
+    diagram = _with_scenarios_mended(diagram.with_parameters([*diagram.parameters, *added]), before)
     return cell_edits.set_cells(diagram, name, cells, shares, texts)
 
 
@@ -166,6 +167,15 @@ def _without_unused(diagram: Diagram, columns: Sequence[Dirichlet]) -> Diagram:
         if all(own.issuperset(users.get(name, ())) for name in own):
             unused |= own
     return without_parameters(diagram, unused)
+
+
+def _with_scenarios_mended(diagram: Diagram, before: Sequence[Parameter]) -> Diagram:
+    """They forget the counts that are gone, as they would any parameter that is removed."""
+    gone = {each.name: float(each.value) for each in before if each.name not in diagram.assumptions}
+    if not (gone and diagram.scenarios):
+        return diagram
+    mended = scenarios.rewritten(diagram.scenarios, lambda found: gone.get(found.name, found))
+    return replace(diagram, scenarios=mended)
 
 
 def without_parameters(diagram: Diagram, unused: set[str]) -> Diagram:

@@ -95,6 +95,16 @@ def test_a_series_is_renamed_with_its_formulas_and_kept_while_used():
         Series("twice", [1, 1], [2, 3])
 
 
+def test_a_scenario_keeps_what_its_formulas_need():
+    values = {"base": "lookup(extra, 0) * rate", "rate": "1 + 1"}
+    diagram = parameter_edits.set_series(discounted(), Series("extra", [0], [5]))
+    diagram = engine.scenario_edits.add_scenario(diagram, "Boom", values)
+    with pytest.raises(ModelError, match="still used by “Boom”"):
+        parameter_edits.remove_series(diagram, "extra")
+    diagram = parameter_edits.remove_parameter(diagram, "rate")
+    assert engine.scenario_edits.in_scenario(diagram, "Boom").parameter("base").value == 10
+
+
 def test_pasted_nodes_bring_all_that_their_numbers_need():
     other = Diagram(parameters=(Parameter("rate", 7),), series=(Series("share", [0], [0]),))
     pasted = fragments.paste(other, fragments.copy(discounted(), ["Sales", "Gain"]))

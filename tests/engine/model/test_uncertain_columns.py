@@ -97,3 +97,12 @@ def test_hundreds_of_states():
 def test_bad_counts_are_refused(trial, name, counts, message):
     with pytest.raises(ModelError, match=message):
         set_counts(trial, name, counts)
+
+
+def test_a_scenario_follows_the_counts_that_stay_and_forgets_the_rest(trial):
+    diagram = set_counts(trial, "Health", {0: [6, 2, 2]})
+    first, _, last, _ = (each.name for each in diagram.parameters[-4:])
+    diagram = engine.scenario_edits.add_scenario(diagram, "Other", {first: 8, last: 1})
+    diagram = set_counts(diagram, "Health", {0: [6, 2, 0]})
+    other = engine.scenario_edits.in_scenario(diagram, "Other")
+    assert other["Health"].table.ravel()[:3].tolist() == [0.8, 0.2, 0]
