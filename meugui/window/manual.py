@@ -1,5 +1,6 @@
 """The manual, read from the same Markdown pages as the project's docs."""
 
+import re
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, Qt, QUrl
@@ -12,6 +13,7 @@ from PySide6.QtGui import (
     QShortcut,
     QTextBlock,
     QTextBlockFormat,
+    QTextCharFormat,
     QTextCursor,
     QTextDocument,
     QTextFormat,
@@ -111,6 +113,7 @@ class Manual(QWidget):
             QDesktopServices.openUrl(url)
         elif DOCS / url.path() in self._pages:
             self.show_page(Path(url.path()).stem)
+        self.browser.scrollToAnchor(url.fragment())
 
     def _find_next(self) -> None:
         for _ in range(len(self._pages) + 1):
@@ -134,6 +137,10 @@ def _typeset(document: QTextDocument) -> None:
         if style.headingLevel():
             style.setTopMargin(20)
             style.setBottomMargin(8)
+            anchor, name = QTextCharFormat(), re.sub(r"[^\w -]", "", block.text().lower())
+            anchor.setAnchor(True)
+            anchor.setAnchorNames([name.replace(" ", "-")])
+            cursor.mergeBlockCharFormat(anchor)
         elif style.hasProperty(QTextFormat.Property.BlockCodeLanguage):
             style.setBackground(QColor(theme.current().window))
         elif not _fit_pictures(block) and cursor.currentTable() is None:

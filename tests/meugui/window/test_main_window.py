@@ -211,6 +211,8 @@ def test_the_manual_follows_its_links(window):
     manual.browser.anchorClicked.emit(QUrl("tables.md"))
     title = (DOCS / "tables.md").read_text(encoding="utf-8").splitlines()[0].lstrip("# ")
     assert manual.browser.toPlainText().startswith(title)
+    manual.browser.anchorClicked.emit(QUrl("analyses.md#what-if"))
+    assert manual.browser.cursorForPosition(QPoint(40, 8)).block().text() == "What if"
 
 
 def test_the_manual_can_go_behind_its_window_and_closes_with_it(window, qtbot):
@@ -243,7 +245,7 @@ def test_a_detached_panel_stays_in_front_and_its_key_activates_it(window, oil):
 
 def test_the_window_shows_before_any_slow_library_is_imported():
     script = (
-        "import sys; from PySide6.QtCore import QSettings as S;"
+        "import QPoint, sys; from PySide6.QtCore import QSettings as S;"
         "S.setPath(S.Format.IniFormat, S.Scope.UserScope, sys.argv[1]);"
         "from meugui.window import application;"
         "app = application.create(); window = application.MainWindow.show_new(); window.repaint();"
