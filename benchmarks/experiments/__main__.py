@@ -1,4 +1,4 @@
-"""Rerun the experiments, write their plots, and print the tables of docs/experiments.md."""
+"""Rerun the experiments, write their plots, and print the tables behind docs/experiments.md."""
 
 import argparse
 import sys

@@ -1,4 +1,4 @@
-"""The tables of docs/experiments.md, as Markdown."""
+"""The tables behind docs/experiments.md, as Markdown."""
 
 import numpy as np
 
