@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 from engine.arrays import Floats
@@ -62,12 +63,12 @@ class Solution:
         """What was maximised: the certain equivalent, or else the expected utility."""
         return self.expected_utility if self.certain_equivalent is None else self.certain_equivalent
 
-    @property
+    @cached_property
     def plan(self) -> Step | None:
         """If the order of the decisions depends on what is seen: what to do, step by step."""
         return next(filter(None, (policy.plan for policy in self.policies.values())), None)
 
-    @property
+    @cached_property
     def policy_graph(self) -> PolicyGraph | None:
         """If the strategy was planned over beliefs: its states, and how it moves between them."""
         free = (policy for policy in self.policies.values() if policy.probabilities is not None)
