@@ -8,10 +8,12 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtWidgets import QTabBar
 
 import engine
 from benchmarks import families, reading
@@ -32,6 +34,8 @@ QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, sys.arg
 MainWindow.paintEvent = lambda *_: QTimer.singleShot(0, lambda: os._exit(0))
 main([])
 """
+# Between them they have every question: quantities, parameters, criteria and periods.
+SMALL_MODELS = ("oil_wildcatter", "pig_breeding", "drug_estimates", "sick_sicker")
 PLACES = ("analysis", "solver", "model")
 
 
@@ -56,6 +60,13 @@ def watch(start: Callable[[], object], done: Callable[[], bool]) -> tuple[float,
     return 1000 * (ticks[-1] - ticks[0]), 1000 * max(gaps)
 
 
+def new_window() -> MainWindow:
+    window = MainWindow.show_new()
+    window.setWindowState(Qt.WindowState.WindowNoState)
+    window.resize(1280, 720)
+    return window
+
+
 def idle(window: MainWindow, grace: float = 0.0) -> Callable[[], bool]:
     workers, end = window.findChildren(Worker), time.perf_counter() + grace
     return lambda: time.perf_counter() >= end and not any(worker.busy for worker in workers)
@@ -63,6 +74,13 @@ def idle(window: MainWindow, grace: float = 0.0) -> Callable[[], bool]:
 
 def rest(window: MainWindow, seconds: float = 0.15) -> None:
     watch(lambda: None, idle(window, seconds))
+
+
+def prepare(window: MainWindow) -> tuple[float, float]:
+    """What follows the first frame, until the kernels are loaded."""
+    said: list[str] = []
+    window.controller.status.connect(said.append)
+    return watch(partial(application.prepare, window), lambda: "Ready" in said)
 
 
 def load(window: MainWindow, path: Path) -> tuple[float, float]:
@@ -101,11 +119,24 @@ def everyday(window: MainWindow, path: Path) -> Iterator[tuple[str, str]]:
     yield "live answer", median(window, lambda: nudge(window), lambda: not controller.running)
     commands["live"].setChecked(False)
     rest(window, 1.1)  # lets the autosave pass
-    for name in (*workspace.analysis.offered, *workspace.solver.offered):
-        yield name, with_stall(watch(lambda n=name: workspace.show_tab(n), idle(window, 0.03)))
+    for name in workspace.names:
+        yield from visit(window, name)
     for name in PLACES:
         yield f"go to {name}", with_stall(watch(commands[f"show_{name}"].trigger, idle(window)))
     workspace.show_tab("table")
+
+
+def visit(window: MainWindow, name: str) -> Iterator[tuple[str, str]]:
+    """A page, and then each further view under its tabs."""
+    yield name, with_stall(watch(partial(window.workspace.show_tab, name), idle(window, 0.03)))
+    for tabs in window.workspace.show_tab(name).findChildren(QTabBar):
+        first = tabs.currentIndex()
+        for index in range(tabs.count() * tabs.isVisible()):
+            if index != first:
+                timing = watch(partial(tabs.setCurrentIndex, index), idle(window, 0.03))
+                yield f"{name}: {tabs.tabText(index).lower()}", with_stall(timing)
+        tabs.setCurrentIndex(first)
+        rest(window, 0)
 
 
 def searching(window: MainWindow, path: Path) -> str:
@@ -136,26 +167,22 @@ def main() -> None:
 
         print("Milliseconds; in brackets, the longest stall.")
         print(f"launch: {statistics.median(launch(folder) for _ in range(3)):.0f}")
-        models = [
-            engine.load(EXAMPLES / f"{name}.meu") for name in ("oil_wildcatter", "pig_breeding")
-        ]
+        models = [engine.load(EXAMPLES / f"{name}.meu") for name in SMALL_MODELS]
         models += [families.process(stages, seed=7) for stages in (33, 333)]
-        paths = [saved(diagram, f"{len(diagram)}.meu") for diagram in models]
+        paths = [saved(diagram, f"{index}.meu") for index, diagram in enumerate(models)]
         hard = {
             "random diagram": engine.random_limid(200, seed=7),
             "sensor network": engine.sensor_network(8, 8, seed=7),
         }
-        window = MainWindow.show_new()
-        _, stall = watch(lambda: application.prepare(window), idle(window, 0.5))
-        print(f"preparing the solver: longest stall {stall:.0f}")
+        window = new_window()
+        print(f"preparing the pages and the solver: {with_stall(prepare(window))}")
         rest(window)
         window.controller.options = Options(time_limit=2)
         columns = [dict(everyday(window, path)) for path in paths]
-        print(f"{'nodes':16}", *(f"{len(diagram):>13,}" for diagram in models))
-        for row in columns[0]:
-            print(
-                f"{row.replace('_', ' '):16}", *(f"{column.get(row, ''):>13}" for column in columns)
-            )
+        print(f"{'nodes':32}", *(f"{len(diagram):>11,}" for diagram in models))
+        for row in dict.fromkeys(row for column in columns for row in column):
+            cells = (f"{column.get(row, ''):>11}" for column in columns)
+            print(f"{row.replace('_', ' '):32}", *cells)
         for name, diagram in hard.items():
             print(f"{name} of {len(diagram)} nodes:", searching(window, saved(diagram, "hard.meu")))
         huge = reading.network(40, 10)

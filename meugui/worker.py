@@ -5,18 +5,20 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from engine import Cancelled, EngineError, Monitor
 
 THREAD_NAME = "meugui-worker"
+_HEAD_START = 0.1  # seconds, at most, in which the window finishes what it is showing
 
 
 class Worker(QObject):
     """Runs one job at a time. A new job supersedes the one before, whose result is dropped.
 
     A job gets a monitor and must touch only immutable values. The main window shuts down every
-    Worker among its descendants when it closes.
+    Worker among its descendants when it closes. A job begins once the window has drawn its next
+    frame, since beside a busy thread each call into Qt must queue to return.
     """
 
     finished = Signal(object)  # the job's result
@@ -29,6 +31,8 @@ class Worker(QObject):
         self.monitor = Monitor()
         self._current: Future[object] | None = None
         self._queue = _Queue(self._done.emit)
+        self._head_start = QTimer(self, singleShot=True, interval=0)
+        self._head_start.timeout.connect(self._release)
         self._done.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
         self.destroyed.connect(partial(_Queue.close, self._queue))
 
@@ -39,7 +43,9 @@ class Worker(QObject):
     def start(self, job: Callable[[Monitor], object], monitor: Monitor | None = None) -> None:
         self._abandon()
         self.monitor = monitor or Monitor()
+        self._queue.drawn.clear()
         self._current = self._queue.submit(job, self.monitor)
+        self._head_start.start()
         self.busy_changed.emit(True)
 
     def stop(self) -> None:
@@ -56,6 +62,9 @@ class Worker(QObject):
         """Cancel for good. The thread ends by itself, so a closing window need not wait for it."""
         self.cancel()
         self._queue.close()
+
+    def _release(self) -> None:
+        self._queue.drawn.set()
 
     def _abandon(self) -> None:
         abandoned, self._current = self._current, None
@@ -87,6 +96,7 @@ class _Queue:
         self._waiting: tuple[Future[object], Callable[[], object]] | None = None
         self._monitor = Monitor()
         self._working = False
+        self.drawn = threading.Event()
 
     def submit(self, job: Callable[[Monitor], object], monitor: Monitor) -> Future[object]:
         future: Future[object] = Future()
@@ -110,6 +120,7 @@ class _Queue:
                     self._working = False
                     return
             future, job = waiting
+            self.drawn.wait(_HEAD_START)
             if future.set_running_or_notify_cancel():
                 try:
                     future.set_result(job())

@@ -18,7 +18,10 @@ _TIME_LIMIT = 1.0
 
 
 class CautionsLabel(QLabel):
-    """As in "The worst total, −80, comes 20% of the time."; hidden if empty."""
+    """As in "The worst total, −80, comes 20% of the time."; hidden if empty.
+
+    Its panel refreshes it, so nothing is worked out for an answer that is out of sight.
+    """
 
     def __init__(self, controller: SolveController) -> None:
         super().__init__(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
@@ -29,16 +32,14 @@ class CautionsLabel(QLabel):
         self._worker = Worker(self)
         self._worker.finished.connect(self._say)
         self._worker.failed.connect(self._clear)
-        controller.changed.connect(self._follow)
-        self._follow()
+        controller.changed.connect(self._forget_if_unsolved)
+        self.hide()
 
-    def _follow(self) -> None:
+    def refresh(self) -> None:
         controller = self._controller
         diagram, solution = controller.solved_diagram, controller.solution
         if diagram is None or solution is None or not _is_slight(diagram, solution):
-            self._about = None
-            self._worker.cancel()
-            self._clear()
+            self._forget()
         elif controller.stale:
             self.setEnabled(False)
         elif self._about is not None and self._about[0] is diagram and self._about[1] is solution:
@@ -55,6 +56,15 @@ class CautionsLabel(QLabel):
 
             self.setEnabled(False)
             self._worker.start(job)
+
+    def _forget_if_unsolved(self) -> None:
+        if self._controller.solution is None:
+            self._forget()
+
+    def _forget(self) -> None:
+        self._about = None
+        self._worker.cancel()
+        self._clear()
 
     def _say(self, text: str) -> None:
         self.setText(breakable(text))

@@ -193,6 +193,12 @@ class ChartPair(QWidget):
             view.show_chart(make)
 
 
+def made_ahead(make: Callable[[Theme], Chart], colours: Theme) -> Callable[[Theme], Chart]:
+    """For a worker to call, if the chart takes longer to make than a frame allows."""
+    chart = make(colours)
+    return lambda wanted: chart if wanted is colours else make(wanted)
+
+
 def _rich(found: reading.Reading) -> str:
     lines = [f"<b>{escaped(found.heading)}</b>"] * bool(found.heading) + [
         f'<span style="color:{colour}">■</span> ' * bool(colour) + escaped(text)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton, QStackedWidget
@@ -37,6 +37,17 @@ _VIEWS = "Each node", "Several together", "An imperfect test"
 _ADD_TIP = "Add the test’s result to the diagram, with an arc to the decision"
 
 
+class _Told(NamedTuple):
+    """The value of each node, as it is shown."""
+
+    found: Information
+    sheet: ResultSheet
+    bars: list[Gain]
+    if_no_bars: str
+    note: str
+    is_unfinished: bool
+
+
 class InformationPanel(AnalysisPanel):
     def __init__(self, document: Document, controller: SolveController) -> None:
         super().__init__(document, controller, "what is worth finding out")
@@ -51,7 +62,8 @@ class InformationPanel(AnalysisPanel):
         self.add_control(self.add_button)
         self.view = self.add_views("What to value", self._ask)
         self.view.offer(_VIEWS)
-        self._found: tuple[Information, ResultSheet] | None = None
+        self._told: _Told | None = None
+        self._filled: set[int] = set()  # the views whose table or form has that in it
         self._found_for: tuple[Diagram, Solution] | None = None
         self._laid_out_for = 0  # the view
         self._rows: list[int | None] = []  # of the table, for each bar
@@ -68,10 +80,8 @@ class InformationPanel(AnalysisPanel):
             self._ask()  # more time is wanted for this view alone
             return
 
-        def job(**watching: Any) -> tuple[Information, ResultSheet]:
-            found = information(diagram, solution, **watching, **options)
-            pairs = distinct_pairs(diagram, (*found.pairs, *found.excluded))
-            return found, sheets.information(diagram, pairs)
+        def job(**watching: Any) -> _Told:
+            return _told(diagram, information(diagram, solution, **watching, **options))
 
         self.run(job, self._take)
 
@@ -80,17 +90,26 @@ class InformationPanel(AnalysisPanel):
         self.joint.forget()
         self.imperfect.forget()
 
-    def _take(self, result: tuple[Information, ResultSheet]) -> None:
-        self._found, self._found_for = result, (self.diagram, self.solution)
-        self.table.show_sheet(result[1])
-        self.joint.offer(self.diagram, result[0])
-        self.imperfect.offer(self.diagram, self.solution, result[0])
+    def _take(self, each: _Told) -> None:
+        self._told, self._found_for, self._filled = each, (self.diagram, self.solution), set()
         self._ask()
 
+    def _fill(self, view: int, each: _Told) -> None:
+        """Only once it is shown, since a form may list thousands of nodes."""
+        self._filled.add(view)
+        if self._sides.widget(view) is self.table:
+            self.table.show_sheet(each.sheet)
+        elif self._sides.widget(view) is self.joint:
+            self.joint.offer(self.diagram, each.found)
+        else:
+            self.imperfect.offer(self.diagram, self.solution, each.found)
+
     def _ask(self) -> None:
-        assert self._found is not None
+        assert self._told is not None
         view = self.view.currentIndex()
         self.cancel()
+        if view not in self._filled:
+            self._fill(view, self._told)
         self._sides.setCurrentIndex(view)
         # A form stands beside the chart that it changes, and the table below it.
         self.body.setOrientation(Qt.Orientation.Horizontal if view else Qt.Orientation.Vertical)
@@ -100,7 +119,7 @@ class InformationPanel(AnalysisPanel):
         self.add_button.setVisible(self._sides.currentWidget() is self.imperfect)
         self.add_button.setEnabled(False)
         self.exports, self._rows = {}, []
-        (self._show_each, self._ask_together, self._ask_test)[view](self._found[0])
+        (self._show_each, self._ask_together, self._ask_test)[view](self._told)
 
     def _explain(self, text: str) -> None:
         self.chart.show_message(text)
@@ -118,26 +137,22 @@ class InformationPanel(AnalysisPanel):
         self._explain("Computing…")
         self.run(job, lambda result: (self._explain if isinstance(result, str) else show)(result))
 
-    def _show_each(self, found: Information) -> None:
-        diagram, sheet = self.diagram, self.table.sheet
-        verdict, gaps = told.verdict(diagram, found), told.information_gaps(found)
-        if bars := charts.ranking(diagram, found, _MOST_BARS):
-            self.chart.show_chart(partial(charts.gains, diagram, bars))
+    def _show_each(self, each: _Told) -> None:
+        if bars := each.bars:
+            self.chart.show_chart(partial(charts.gains, self.diagram, bars))
         else:
-            self.chart.show_message(gaps or verdict)
+            self.chart.show_message(each.if_no_bars)
         joint = sum(bar.joint for bar in bars)
         self._rows = [None] * joint + list(range(len(bars) - joint))
-        self.exports = {"Value of information": lambda: sheet}
-        note = told.information_note(diagram)
-        self.table.horizontalHeader().setToolTip(tooltip(note))
-        sentences = verdict if bars else note, told.memory(diagram, found), gaps
-        self.present(" ".join(filter(None, sentences)), told.is_unfinished(found))
+        self.exports = {"Value of information": lambda: each.sheet}
+        self.table.horizontalHeader().setToolTip(tooltip(told.information_note(self.diagram)))
+        self.present(each.note, each.is_unfinished)
 
     def _select(self, bar: int) -> None:
         if bar < len(self._rows) and (row := self._rows[bar]) is not None:
             self.table.selectRow(row)
 
-    def _ask_together(self, found: Information) -> None:
+    def _ask_together(self, _: _Told) -> None:
         diagram, nodes, decision = self.diagram, self.joint.ticked, self.joint.decision
         if not nodes:
             self._explain("Tick the nodes to know together." if self.joint.offered else _NOTHING)
@@ -154,9 +169,9 @@ class InformationPanel(AnalysisPanel):
 
         self._work_on(lambda monitor, on_progress: ask(monitor=monitor), show)
 
-    def _ask_test(self, found: Information) -> None:
+    def _ask_test(self, each: _Told) -> None:
         form = self.imperfect
-        if not found.pairs or form.node is None:
+        if not each.found.pairs or form.node is None:
             self._explain(_NOTHING)
             return
         try:
@@ -186,6 +201,15 @@ class InformationPanel(AnalysisPanel):
 
 _NOTHING = "No decision could see anything more."
 _FORESEEN_TIP = "The node has yet to happen by then, so the diagram has nothing to test"
+
+
+def _told(diagram: Diagram, found: Information) -> _Told:
+    sheet = sheets.information(diagram, distinct_pairs(diagram, (*found.pairs, *found.excluded)))
+    bars = charts.ranking(diagram, found, _MOST_BARS)
+    verdict, gaps = told.verdict(diagram, found), told.information_gaps(found)
+    lead = verdict if bars else told.information_note(diagram)
+    note = " ".join(filter(None, (lead, told.memory(diagram, found), gaps)))
+    return _Told(found, sheet, bars, gaps or verdict, note, told.is_unfinished(found))
 
 
 def _drawn_in(diagram: Diagram, node: str, decision: str, test: ImperfectTest) -> Diagram:

@@ -1,6 +1,5 @@
 """What the analysis panels share: when to compute, progress and Stop, staleness and export."""
 
-import threading
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
@@ -17,7 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine import Diagram, EngineError, Monitor, Solution
+from engine import Diagram, EngineError, Solution
 from engine.model.definitions import same
 from engine.narration.advice import told_apart
 from engine.narration.sheets import ResultSheet
@@ -37,7 +36,6 @@ from meugui.widgets.regional import system_marks
 from meugui.worker import Worker
 
 _STALE = "The diagram has changed since this was computed."
-_HEAD_START = 0.1  # seconds, at most, in which the window finishes what it is showing
 _MORE_TIME = 4
 
 
@@ -104,15 +102,9 @@ class AnalysisPanel(Panel):
         progress = self._progress = [0.0]
         self._on_result, self._interrupted = show, True
         self.retry_button.hide()
+        self.progress_bar.reset()
         report = partial(progress.__setitem__, 0)
-        shown = threading.Event()
-
-        def work(monitor: Monitor) -> Any:
-            shown.wait(_HEAD_START)  # beside a busy worker, each call into Qt must queue to return
-            return job(monitor=monitor, on_progress=report)
-
-        self._worker.start(work)
-        QTimer.singleShot(0, shown.set)
+        self._worker.start(lambda monitor: job(monitor=monitor, on_progress=report))
         self._update()
 
     def cancel(self) -> None:
@@ -252,7 +244,6 @@ class AnalysisPanel(Panel):
             self.message.setText("Computing…" if busy else "Solving…")
         else:
             self.message.setText(f"Solve the diagram to see {self._subject}." if unsolved else note)
-        self._poll()
         (self._timer.start if busy else self._timer.stop)()
 
     def _poll(self) -> None:

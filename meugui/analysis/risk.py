@@ -1,8 +1,9 @@
 """The Risk panel: the distribution of the total, for the strategy and for each option."""
 
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
+from engine import Diagram, Solution
 from engine.analysis.risk import Risk, open_decisions, risk
 from engine.narration import advice, risk_charts, risk_sheets, sheets
 from meugui.analysis.chart_view import ChartPair, ChartView
@@ -11,6 +12,12 @@ from meugui.analysis.sheet_view import ResultSheetView
 from meugui.document.document import Document
 from meugui.solving.controller import SolveController
 from meugui.widgets.layouts import beside
+
+
+class _Told(NamedTuple):
+    found: Risk
+    tables: dict[str, sheets.ResultSheet]  # by name, as they are exported
+    note: str
 
 
 class RiskPanel(AnalysisPanel):
@@ -36,26 +43,20 @@ class RiskPanel(AnalysisPanel):
         self.decisions.setVisible(len(names) > 1)
         decision = self.decisions.currentData()
 
-        def job(**watching: Any) -> Risk:
-            return risk(diagram, solution, decision, **watching, **options)
+        def job(**watching: Any) -> _Told:
+            found = risk(diagram, solution, decision, **watching, **options)
+            return _told(diagram, solution, found)
 
         self.run(job, self._show)
 
-    def _show(self, found: Risk) -> None:
-        diagram, solution = self.diagram, self.solution
+    def _show(self, told: _Told) -> None:
+        diagram, solution, (found, tables, note) = self.diagram, self.solution, told
         drawn = risk_charts.histogram, risk_charts.cumulative
         self.charts.show_charts(*(partial(chart, diagram, found) for chart in drawn))
         self.curve.setVisible(len(found.curve) > 1)
         if len(found.curve) > 1:
             self.curve.show_chart(partial(risk_charts.curve, diagram, solution, found))
-        tables = {
-            "Statistics": risk_sheets.statistics(diagram, found),
-            "Criteria": risk_sheets.criterion_statistics(diagram, found),
-            "Options": risk_sheets.alternatives(diagram, found),
-            "Amounts": risk_sheets.curve(diagram, found),
-            "Utility shares": risk_sheets.shares(diagram, found),
-        }
-        self._sheets = {name: sheet for name, sheet in tables.items() if sheet.rows}
+        self._sheets = dict(tables)
         if found.decision is not None:
             # The legend names the decision, which in every header would crowd out the options.
             full, prefix = tables["Statistics"], f"{diagram[found.decision].label}: "
@@ -68,14 +69,26 @@ class RiskPanel(AnalysisPanel):
         self._show_table()
         self.exports = {"Risk profile": partial(risk_sheets.outcomes, diagram, found)}
         self.exports |= {name: partial(tables.__getitem__, name) for name in self._sheets}
-        sentences = (
-            advice.cautions(diagram, solution, found),
-            advice.attitude(diagram, solution),
-            advice.exactness(found.profile),
-        )
         missing = any(each.value is None and each.available for each in found.alternatives)
-        self.present(" ".join(filter(None, sentences)), incomplete=missing)
+        self.present(note, incomplete=missing)
 
     def _show_table(self) -> None:
         self.table.show_sheet(self._sheets[self.tables.currentText()])
         self.body.fit_table()
+
+
+def _told(diagram: Diagram, solution: Solution, found: Risk) -> _Told:
+    tables = {
+        "Statistics": risk_sheets.statistics(diagram, found),
+        "Criteria": risk_sheets.criterion_statistics(diagram, found),
+        "Options": risk_sheets.alternatives(diagram, found),
+        "Amounts": risk_sheets.curve(diagram, found),
+        "Utility shares": risk_sheets.shares(diagram, found),
+    }
+    sentences = (
+        advice.cautions(diagram, solution, found),
+        advice.attitude(diagram, solution),
+        advice.exactness(found.profile),
+    )
+    filled = {name: sheet for name, sheet in tables.items() if sheet.rows}
+    return _Told(found, filled, " ".join(filter(None, sentences)))

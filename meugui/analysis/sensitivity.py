@@ -28,10 +28,12 @@ from engine.narration import (
     sensitivity_charts,
     sensitivity_sheets,
 )
+from engine.narration.chart import Chart
 from engine.narration.sheets import ResultSheet
 from engine.narration.switches import switch_points
 from engine.wording import listed
-from meugui.analysis.chart_view import ChartView
+from meugui import theme
+from meugui.analysis.chart_view import ChartView, made_ahead
 from meugui.analysis.fitted_sheet import FittedSheetView
 from meugui.analysis.inputs_dialog import InputsDialog
 from meugui.analysis.panel import AnalysisPanel
@@ -43,6 +45,8 @@ from meugui.widgets.layouts import beside
 VALUE, MARGIN, ICER, MAP = "Value", "Margin", "ICER", "Two-way map"
 _MOST_BARS = 30  # drawn; the list and the export have them all
 _NO_ICER = "There is no ICER: no other option trades cost against effect with the best one."
+
+_MapChart = Callable[[theme.Theme], Chart]
 
 
 @dataclass(frozen=True)
@@ -76,7 +80,7 @@ class SensitivityPanel(AnalysisPanel):
         self._chosen: tuple[ChosenInput, ...] = ()  # that all this is about
         # By their labels, what the user last chose to see.
         self._wanted, self._picked, self._pair = VALUE, "", ("", "")
-        self._drafts: list[TwoWay] = []  # a list for each job, which adds to it from its thread
+        self._drafts: list[_MapChart] = []  # a list for each job, which adds to it from its thread
         self._drafting = QTimer(self, interval=100)
         self._drafting.timeout.connect(self._show_draft)
         self.inputs_button.clicked.connect(self._edit_inputs)
@@ -149,10 +153,10 @@ class SensitivityPanel(AnalysisPanel):
                 self._start_sweep()
 
     def _attempt(
-        self, analysis: Callable[..., Any], *given: Any, show: Callable[[Any], None], **more: Any
+        self, analysis: Callable[..., Any], *given: Any, show: Callable[[Any], None]
     ) -> None:
         """``show`` gets the result, or why there is none."""
-        job = partial(analysis, self.diagram, self.solution, *given, **more, **self.options)
+        job = partial(analysis, self.diagram, self.solution, *given, **self.options)
 
         def attempt(**watching: Any) -> Any:
             try:
@@ -263,11 +267,21 @@ class SensitivityPanel(AnalysisPanel):
 
     def _start_map(self) -> None:
         pair = (self._found.bars[box.currentIndex()].input for box in (self.varied, self.against))
-        self._drafts = []
+        drafts = self._drafts = []
+        colours = theme.current()
+
+        def drawn(diagram: Diagram, found: TwoWay) -> _MapChart:
+            return made_ahead(partial(map_views.chart, diagram, found), colours)
+
+        def mapped(diagram: Diagram, *given: Any, **options: Any) -> tuple[TwoWay, _MapChart]:
+            options["on_map"] = lambda draft: drafts.append(drawn(diagram, draft))
+            found = two_way(diagram, *given, **options)
+            return found, drawn(diagram, found)
+
         self.map.show_message("Computing…")
         self.exports.pop("Two-way map", None)
         self._present("Mapping…")
-        self._attempt(two_way, *pair, show=self._show_map, on_map=self._drafts.append)
+        self._attempt(mapped, *pair, show=self._show_map)
         self._drafting.start()
 
     def _show_draft(self) -> None:
@@ -275,15 +289,16 @@ class SensitivityPanel(AnalysisPanel):
             self._drafting.stop()
         elif drafts := self._drafts[:]:
             del self._drafts[: len(drafts)]
-            self.map.show_chart(partial(map_views.chart, self.diagram, drafts[-1]))
+            self.map.show_chart(drafts[-1])
 
-    def _show_map(self, found: TwoWay | str) -> None:
+    def _show_map(self, result: tuple[TwoWay, _MapChart] | str) -> None:
         self._drafting.stop()
-        if isinstance(found, str):
-            self.map.show_message(found)
-            self.present("", incomplete=found in (NO_TIME, STOPPED))
+        if isinstance(result, str):
+            self.map.show_message(result)
+            self.present("", incomplete=result in (NO_TIME, STOPPED))
             return
-        self.map.show_chart(partial(map_views.chart, self.diagram, found))
+        found, chart = result
+        self.map.show_chart(chart)
         self.exports["Two-way map"] = partial(map_views.boundaries, found)
         self.present(map_views.verdict(self.diagram, found), incomplete=not found.finished)
 

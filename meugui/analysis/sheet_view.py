@@ -16,6 +16,10 @@ from meugui.widgets.spreadsheet_copy import copy_records
 
 Index = QModelIndex | QPersistentModelIndex
 _WIDEST_COLUMN = 340
+_CELLS_MEASURED = 600
+# Qt asks for seven roles of each cell that it draws, and naming one costs more than answering.
+_DISPLAY, _TOOLTIP = Qt.ItemDataRole.DisplayRole.value, Qt.ItemDataRole.ToolTipRole.value
+_ALIGNMENT = Qt.ItemDataRole.TextAlignmentRole.value
 
 
 def copy_rows(sheet: ResultSheet, rows: list[int]) -> None:
@@ -29,6 +33,7 @@ class ResultSheetView(QTableView):
     def __init__(self) -> None:
         super().__init__()
         self._model = _ResultModel(self)
+        self._wanted: list[int] = []  # the width of each column, if nothing is cut
         self.setModel(self._model)
         self.setAccessibleName("The figures")
         self.setTabKeyNavigation(False)
@@ -47,7 +52,6 @@ class ResultSheetView(QTableView):
         self.horizontalHeader().setStretchLastSection(True)
         self.horizontalHeader().setMinimumSectionSize(84)
         self.horizontalHeader().setHighlightSections(False)
-        self.horizontalHeader().setResizeContentsPrecision(40)
 
     @property
     def sheet(self) -> ResultSheet:
@@ -65,15 +69,34 @@ class ResultSheetView(QTableView):
         self._model.sheet = sheet
         self._model.numeric = [sheet.is_numeric(column) for column in range(len(sheet.headers))]
         self._model.endResetModel()
-        header = self.horizontalHeader()
-        header.setStretchLastSection(not any(self._model.numeric[-1:]))  # or it would stray far
-        for column in range(len(sheet.headers)):
-            width = max(self.sizeHintForColumn(column) + 2, header.sectionSizeHint(column))
-            is_last = column == len(sheet.headers) - 1  # so its length pushes nothing out of sight
-            self.setColumnWidth(
-                column,
-                width if is_last or self._model.numeric[column] else min(_WIDEST_COLUMN, width),
-            )
+        self._wanted = self._measure()
+        self._fit()
+
+    def _fit(self) -> None:
+        numeric, last = self._model.numeric, len(self._wanted) - 1
+        self.horizontalHeader().setStretchLastSection(not any(numeric[-1:]))  # or it would stray
+        for column, width in enumerate(self._wanted):
+            whole = numeric[column] or column == last  # which pushes nothing out of sight
+            self.setColumnWidth(column, width if whole else min(_WIDEST_COLUMN, width))
+
+    def _measure(self) -> list[int]:
+        """From rows spread over the sheet. Qt would see only the first, and take far longer."""
+        headers, rows, header = self.sheet.headers, self.sheet.rows, self.horizontalHeader()
+        if not headers:
+            return []
+        self.ensurePolished()
+        width, header_size = self.fontMetrics().horizontalAdvance, header.fontMetrics().size
+        titles = [header_size(0, text).width() for text in headers]
+        margin = header.sectionSizeFromContents(0).width() - titles[0]
+        wanted = [max(header.minimumSectionSize(), title + margin) for title in titles]
+        if rows:
+            stride = len(rows) * len(headers) // _CELLS_MEASURED + 1
+            sample = [rows[0], *(rows[row] for row in range(len(rows) - 1, 0, -stride))]
+            margin = self.sizeHintForIndex(self._model.index(0, 0)).width() + 3
+            margin -= width(str(rows[0][0]))
+            for column, cells in enumerate(zip(*sample, strict=True)):
+                wanted[column] = max(wanted[column], margin + max(map(width, {*map(str, cells)})))
+        return wanted
 
 
 class _ResultModel(QAbstractTableModel):
@@ -88,27 +111,22 @@ class _ResultModel(QAbstractTableModel):
     def columnCount(self, parent: Index | None = None) -> int:
         return len(self.sheet.headers)
 
-    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> object:
-        if role in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole):
-            cell = self.sheet.rows[index.row()][index.column()]
-            if role == Qt.ItemDataRole.ToolTipRole and isinstance(cell, Number):
-                return tooltip(cell.full_text)
-            return self._text(str(cell), role)
-        return self._alignment(index.column(), role)
-
-    def headerData(
-        self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
-    ) -> object:
-        if orientation == Qt.Orientation.Vertical or section >= len(self.numeric):
+    def data(self, index: Index, role: int = _DISPLAY) -> object:
+        if role == _ALIGNMENT:
+            return RIGHT if self.numeric[index.column()] else LEFT
+        if role not in (_DISPLAY, _TOOLTIP):
             return None
-        if role in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole):
-            return self._text(self.sheet.headers[section], role)
-        return self._alignment(section, role)
+        cell = self.sheet.rows[index.row()][index.column()]
+        if role == _DISPLAY:
+            return str(cell)
+        return tooltip(cell.full_text if isinstance(cell, Number) else cell)
 
-    def _text(self, text: str, role: int) -> str:
-        return text if role == Qt.ItemDataRole.DisplayRole else tooltip(text)
-
-    def _alignment(self, column: int, role: int) -> object:
-        if role != Qt.ItemDataRole.TextAlignmentRole:
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> object:
+        if role not in (_DISPLAY, _TOOLTIP, _ALIGNMENT) or section >= len(self.numeric):
             return None
-        return RIGHT if self.numeric[column] else LEFT
+        if orientation == Qt.Orientation.Vertical:
+            return None
+        if role == _ALIGNMENT:
+            return RIGHT if self.numeric[section] else LEFT
+        text = self.sheet.headers[section]
+        return text if role == _DISPLAY else tooltip(text)

@@ -1,7 +1,7 @@
 """The picture of the scene that the view shows, redrawn a few milliseconds at a time.
 
-A small diagram is redrawn at once. For a large one the last finished picture stands in, moved and
-scaled to suit, until the next is ready, so no frame waits for the drawing.
+A small diagram is redrawn at once after an edit. Otherwise the last finished picture stands in,
+moved and scaled to suit, until the next is ready, so no frame waits for the drawing.
 """
 
 import math
@@ -41,6 +41,7 @@ class Backdrop:
         self._shown: _Picture | None = None
         self._job: Generator[None, None, None] | None = None
         self._outdated = True
+        self._misplaced = True  # as opposed to showing old beliefs
 
     @property
     def settled(self) -> bool:
@@ -54,7 +55,7 @@ class Backdrop:
         """Drop the picture in progress, as the numbering of the nodes may have changed."""
         if self._job is not None:
             self._job.close()
-        self._job, self._outdated = None, True
+        self._job, self._outdated, self._misplaced = None, True, True
 
     def lift(self, names: frozenset[str]) -> bool:
         """Draw these nodes afresh in each frame, over a still picture, if they are few enough."""
@@ -69,12 +70,13 @@ class Backdrop:
         ratio = painter.device().devicePixelRatioF()
         shown, scene = self._shown, self._scene
         if shown is None or (shown.camera, shown.image.devicePixelRatio()) != (camera, ratio):
-            self._outdated = True
+            self._outdated = self._misplaced = True
         if self._job is None and self._outdated:
             self._job, self._outdated = self._draw(camera, ratio, theme), False
         if self._job is not None:
             small = len(scene.nodes) + len(scene.arcs) <= _AT_ONCE
-            deadline = math.inf if small else time.perf_counter() + _SLICE
+            at_once, self._misplaced = small and self._misplaced, False
+            deadline = math.inf if at_once else time.perf_counter() + _SLICE
             if all(time.perf_counter() < deadline for _ in self._job):
                 self._job = None
         shown = self._shown

@@ -31,6 +31,7 @@ class Geometry:
     stated_arcs: int
     nodes_crossed: Array
     _bows: Floats
+    _courses: Floats  # of the arcs whose bows are known
     _curves: Array
 
     @property
@@ -94,7 +95,9 @@ class Geometry:
             batch = unknown[start : start + 32]
             found = self.outlines.bows(self.arcs[batch], self._curves[batch])
             self._bows[batch], self.nodes_crossed[batch] = found
-        return self.outlines.courses(self.arcs[arcs], self._bows[arcs])
+        if len(unknown):
+            self._courses[unknown] = self.outlines.courses(self.arcs[unknown], self._bows[unknown])
+        return self._courses[arcs]
 
     def arcs_near(self, low: Floats, high: Floats, bowed: bool = True) -> Array:
         """The arcs that may pass through the box with these corners."""

@@ -71,9 +71,12 @@ class Scene(Geometry, Readings):
             self._rebuild()
         else:
             self._read_notes(range(len(diagram.text_notes)))
+            rows = [index for index, _, _ in changed]
+            drawn = [(self.figures[row], self.centre(row)) for row in rows]
             for index, _, node in changed:
                 self.nodes[index], self.figures[index] = node, self._figure(node, Role.NODE)
-            if rows := [index for index, _, _ in changed]:
+            # An edit of numbers leaves the arcs where they are.
+            if drawn != [(self.figures[index], node.position) for index, _, node in changed]:
                 self.outlines.halves[rows] = np.array([self.figures[row][:2] for row in rows]) / 2
                 self.move(rows, np.array([n.position or self.centre(i) for i, _, n in changed]))
         if remeasured:  # one edit can give or take the densities of all that follows it
@@ -217,6 +220,7 @@ class Scene(Geometry, Readings):
             )
         self.outlines = Outlines(centres, shapes[:, :2] / 2, shapes[:, 2], loops)
         self._bows = np.full(len(self.arcs), np.nan)
+        self._courses = np.empty((len(self.arcs), 3, 2))
         self.regions = {}
         self._fit_regions()
         if self.items.own < len(self.nodes):

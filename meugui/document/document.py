@@ -11,6 +11,7 @@ from meugui.document.history import History, State, Step
 class Document(QObject):
     # (before, after). Untouched nodes are the same objects in both, so compare them with `is`.
     changed = Signal(object, object)
+    closing = Signal()  # another diagram is about to be opened
     replaced = Signal()  # another diagram was opened; follows `changed`
     selection_changed = Signal()
     refused = Signal(str)  # why an edit was not made
@@ -23,6 +24,7 @@ class Document(QObject):
 
     def reset(self, diagram: Diagram) -> None:
         """Start afresh with this diagram."""
+        self.closing.emit()
         self.undo_stack.clear()
         self._show(diagram, ())
         self.replaced.emit()

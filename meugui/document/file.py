@@ -32,6 +32,8 @@ def read(path: Path) -> Loaded:
     origin = Origin.of(path)  # first, so that a change made while reading is noticed
     content = formats.read(path)
     diagram = layout.placed(content.diagram, spread=not origin.is_native, sizes=AS_DRAWN)
+    for node in diagram:  # so that the canvas finds them measured
+        AS_DRAWN.node(node)
     return Loaded(replace(content, diagram=diagram), origin)
 
 

@@ -87,7 +87,8 @@ class Answer(QWidget):
         say(self.sentence, sentence, ink)
         say(self.premise, summary.premise(diagram), colours.muted)
         say(self.caveats, " ".join(summary.caveats(diagram, solution)), colours.muted)
-        self.order.redraw()
+        self.cautions.refresh()
+        self.order.show_answer(diagram, solution)
         verdict = summary.guarantee(diagram, solution)
         colour, title, detail, _ = state_of_proof(verdict)
         self.verdict.announce(

@@ -49,7 +49,7 @@ class AnswerCard(Panel):
         vbox(self).addWidget(self.card)
         self.card.hide()
         controller.changed.connect(self._on_change)
-        controller.progressed.connect(self.invalidate_soon)
+        controller.search.progressed.connect(self.invalidate_soon)
         controller.commands["solve"].enabledChanged.connect(self.invalidate_soon)
 
     def refresh(self) -> None:

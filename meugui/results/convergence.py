@@ -63,12 +63,12 @@ class ConvergencePanel(Panel):
         self.overlay.toggled.connect(self.invalidate)
         self.axis.currentIndexChanged.connect(self.invalidate)
         controller.changed.connect(self.invalidate_soon)
-        controller.progressed.connect(self.invalidate_soon)
+        controller.search.progressed.connect(self.invalidate_soon)
 
     def refresh(self) -> None:
         controller, muted = self._controller, theme.current().muted
-        runs = [run for run in controller.runs if run.history]
-        diagram, why_not = controller.run_diagram, self._why_not(runs)
+        runs = [run for run in controller.search.runs if run.history]
+        diagram, why_not = controller.search.diagram, self._why_not(runs)
         self._pages.setCurrentIndex(not why_not)
         self.overlay.setVisible(len(runs) > 1 and not why_not)
         self.axis.setVisible(not why_not)

@@ -57,7 +57,7 @@ class JunctionPanel(Panel):
         self._reader.finished.connect(self._show_belief)
         self._reader.failed.connect(self._explain)
         controller.changed.connect(self.invalidate_soon)
-        controller.progressed.connect(self.invalidate_soon)
+        controller.search.progressed.connect(self.invalidate_soon)
         document.selection_changed.connect(self._mark_selection)
 
     def show_diagram(self, diagram: QWidget) -> None:
@@ -67,7 +67,7 @@ class JunctionPanel(Panel):
 
     def refresh(self) -> None:
         controller = self._controller
-        source, diagram = controller.junction, controller.run_diagram
+        source, diagram = controller.search.junction, controller.search.diagram
         if source is not self._source:
             self._source = source
             self._drawer.cancel()
@@ -119,8 +119,8 @@ class JunctionPanel(Panel):
                 counted(len(sizes), "cluster"),
                 f"{sum(sizes):,} entries, at most {max(sizes, default=0):,} in one",
             ]
-            if controller.progress is not None:
-                parts.append(f"sweep {controller.progress.sweep.number:,}")
+            if controller.search.progress is not None:
+                parts.append(f"sweep {controller.search.progress.sweep.number:,}")
             elif controller.stale:
                 parts.insert(0, "Out of date")
         say(self.caption, " · ".join(parts), theme.current().text)
@@ -141,16 +141,16 @@ class JunctionPanel(Panel):
         elif index is None:
             self._explain(_INVITATION)
             solution = controller.solution if self._is_current() else None
-            if solution is not None and solution.history is controller.runs[-1].history:
+            if solution is not None and solution.history is controller.search.runs[-1].history:
                 self._reader.start(partial(_groups, drawing, solution))
-        elif not controller.at_rest:
+        elif not controller.search.at_rest:
             self._explain("Pause the solver to see this cluster’s belief.")
         elif self._is_current():
             self._reader.start(partial(_belief, controller, drawing, index))
 
     def _is_current(self) -> bool:
         """Until it is drawn up again, the drawing is of an earlier solve."""
-        source = self._controller.junction
+        source = self._controller.search.junction
         return source is not None and source is self._source and not self._drawer.busy
 
     def _explain(self, reason: str | EngineError) -> None:
@@ -193,7 +193,7 @@ def _groups(drawing: Drawing, solution: Solution, _: Monitor) -> str:
 
 def _belief(controller: SolveController, drawing: Drawing, index: int, _: Monitor) -> _Belief:
     nodes = drawing.graph.clusters[index].nodes
-    belief = controller.read_belief(drawing.graph, index)
+    belief = controller.search.read_belief(drawing.graph, index)
     rows = []
     for cell in np.argsort(-belief, axis=None, kind="stable")[:_MOST_ROWS]:
         states = zip(nodes, np.unravel_index(cell, belief.shape), strict=True)

@@ -1,6 +1,7 @@
 """A line of a card or a plan: words that wrap, a pill at the right, and a remark below."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 from PySide6.QtCore import QPoint, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
@@ -38,15 +39,15 @@ class Placed:
 
 
 def place_line(font: QFont, line: Line, corner: QPoint, width: int, bold: bool) -> Placed:
-    left, top = corner.x(), corner.y()
-    spare = width - QFontMetrics(scaled(font, bold=bold)).horizontalAdvance(line.text) - 8
-    fitting, size = _pill(font, line.pill, max(spare, width // 2))
-    pill = QRect(QPoint(left + width - size.width(), top), size)
-    room = QRect(left, top + 2, width - size.width() - 6, 0)
-    text = _wrapped(scaled(font, bold=bold), line.text, room)
-    top = max(text.y() + text.height(), pill.bottom() if line.pill else 0)
-    remark = _wrapped(scaled(font, _REMARK_SIZE), line.remark, QRect(left, top, width, 0))
-    return Placed(text, pill, remark, fitting, bold)
+    fitting, pill, text, remark = _measured(font, line, width, bold)
+    top = max(2 + text, pill.height() - 1)
+    return Placed(
+        QRect(0, 2, width - pill.width() - 6, text).translated(corner),
+        QRect(QPoint(width - pill.width(), 0), pill).translated(corner),
+        QRect(0, top, width, remark).translated(corner),
+        fitting,
+        bold,
+    )
 
 
 def paint_line(
@@ -70,6 +71,16 @@ def paint_line(
     painter.drawText(place.remark, _WRAP, breakable(line.remark))
 
 
+@lru_cache(maxsize=4096)  # an edit leaves most lines as they were, and Qt asks again and again
+def _measured(font: QFont, line: Line, width: int, bold: bool) -> tuple[str, QSize, int, int]:
+    """The pill's words and size, and the heights of the text and the remark."""
+    own = scaled(font, bold=bold)
+    spare = width - QFontMetrics(own).horizontalAdvance(line.text) - 8
+    fitting, pill = _pill(font, line.pill, max(spare, width // 2))
+    text = _height(own, line.text, width - pill.width() - 6)
+    return fitting, pill, text, _height(scaled(font, _REMARK_SIZE), line.remark, width)
+
+
 def _pill(font: QFont, text: str, widest: int) -> tuple[str, QSize]:
     """The option is the answer, so a long one wraps."""
     if not text:
@@ -81,7 +92,6 @@ def _pill(font: QFont, text: str, widest: int) -> tuple[str, QSize]:
     return fitting, size + QSize(2 * _PILL_PADDING, 4)
 
 
-def _wrapped(font: QFont, text: str, room: QRect) -> QRect:
-    if text:
-        room.setHeight(QFontMetrics(font).boundingRect(room, _WRAP, breakable(text)).height())
-    return room
+def _height(font: QFont, text: str, width: int) -> int:
+    room = QRect(0, 0, width, 0)
+    return QFontMetrics(font).boundingRect(room, _WRAP, breakable(text)).height() if text else 0

@@ -31,9 +31,9 @@ class LiveSearch(QWidget):
         return view
 
     def follow(self) -> None:
-        progress, diagram = self._controller.progress, self._controller.run_diagram
+        progress, diagram = self._controller.search.progress, self._controller.search.diagram
         lasting = progress is not None and progress.sweep.seconds >= _WORTH_WATCHING
         if lasting and diagram is not None:
-            run = self._controller.runs[-1:]
+            run = self._controller.search.runs[-1:]
             self.view.show_chart(partial(search_charts.values, run, diagram, "seconds", brief=True))
         self.setVisible(lasting)

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton
 
 import engine
-from engine import Diagram
+from engine import Diagram, Solution
 from engine.model.structure_edits import reverse_decisions
 from meugui import theme
 from meugui.document.document import Document
@@ -47,9 +47,19 @@ class OrderNote(Banner):
             self.rows.addWidget(button, alignment=Qt.AlignmentFlag.AlignLeft)
             button.clicked.connect(run)
         self._worker.finished.connect(self._show_found)
-        controller.changed.connect(self._follow)
+        controller.changed.connect(self._forget_if_unsolved)
         self.hide()
-        self._follow()
+
+    def show_answer(self, diagram: Diagram, solution: Solution) -> None:
+        if diagram.recall != "perfect":
+            self._forget()
+        elif diagram is not self._about:
+            self._about = diagram
+            limit = 1.0 if solution.seconds <= _QUICK_SOLVE else 0.0
+            self._worker.start(
+                lambda job: engine.open_order(diagram, time_limit=limit, monitor=job)
+            )
+        self.redraw()
 
     def redraw(self) -> None:
         found, colours = self.found, theme.current()
@@ -72,18 +82,13 @@ class OrderNote(Banner):
         for button in self._buttons:
             button.setEnabled(fresh)
 
-    def _follow(self) -> None:
-        diagram, solution = self._controller.solved_diagram, self._controller.solution
-        if diagram is None or solution is None or diagram.recall != "perfect":
-            self.found = self._about = None
-            self._worker.cancel()
-        elif diagram is not self._about:
-            self._about = diagram
-            limit = 1.0 if solution.seconds <= _QUICK_SOLVE else 0.0
-            self._worker.start(
-                lambda job: engine.open_order(diagram, time_limit=limit, monitor=job)
-            )
-        self.redraw()
+    def _forget_if_unsolved(self) -> None:
+        if self._controller.solution is None:
+            self._forget()
+
+    def _forget(self) -> None:
+        self.found = self._about = None
+        self._worker.cancel()
 
     def _show_found(self, found: "engine.OpenOrder | None") -> None:
         self.found = found

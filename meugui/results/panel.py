@@ -87,7 +87,7 @@ class ResultsPanel(Panel):
         self._exporter.failed.connect(self._export_failed)
         self._exporter.busy_changed.connect(self.export_button.setDisabled)
         controller.changed.connect(self._on_change)
-        controller.progressed.connect(self._on_progress)
+        controller.search.progressed.connect(self._on_progress)
         controller.commands["solve"].enabledChanged.connect(self.invalidate_soon)
         document.selection_changed.connect(self._follow_selection)
 

@@ -25,7 +25,7 @@ def state_of(controller: SolveController, diagram: Diagram) -> State | None:
     """None while there is an answer that holds."""
     colours, commands = theme.current(), controller.commands
     if controller.running:
-        title = "Paused" if controller.paused else "Solving…"
+        title = "Paused" if controller.search.paused else "Solving…"
         return State(colours.accent, title, _progress_text(controller), commands["stop"])
     if controller.error is not None:
         return State(colours.bad, *_explained(controller.error))
@@ -49,7 +49,7 @@ def state_of_proof(verdict: Verdict) -> State:
 
 
 def _progress_text(controller: SolveController) -> str:
-    progress, diagram = controller.progress, controller.run_diagram
+    progress, diagram = controller.search.progress, controller.search.diagram
     if progress is None or diagram is None:
         warming = "Preparing the solver, which is slow only the first time."
         return warming if controller.warming else "Looking for a first strategy."

@@ -1,31 +1,24 @@
 """Solving the open diagram, and knowing whether the answer still holds."""
 
-import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property, partial
 from importlib import import_module
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication
 
-import engine
-from engine import Cancelled, Diagram, EngineError, Kind, Monitor, Options, Progress, Solution
+from engine import Diagram, EngineError, Kind, Options, Solution
 from engine.analysis import summary
 from engine.arrays import Floats
-from engine.lift.continuing import continued_history
-from engine.solvers.records import JunctionView, Sweep
 from meugui.actions import Command, make_actions
 from meugui.document.document import Document
 from meugui.solving.comparison import Comparison
-from meugui.solving.job import Answer, Request, answer
-from meugui.solving.runs import METHOD_NAMES, Run
+from meugui.solving.job import Answer, Request
+from meugui.solving.search import Search
 from meugui.solving.settings import SettingsDialog
 from meugui.solving.staleness import Recheck, differ_in_looks_alone, same_labels, same_problem
 from meugui.worker import Worker
 
-_POLL_MILLISECONDS = 50
-_RUNS_KEPT = 6
 _WARMING = "Preparing the solver. This takes a while only the first time…"
 
 
@@ -36,7 +29,6 @@ class SolveController(QObject):
     """
 
     changed = Signal()  # the answer, or whether it is stale, running or paused
-    progressed = Signal(object)  # a Progress
     status = Signal(str)
     failed = Signal(object)  # the EngineError of a solve that the user asked for
 
@@ -51,61 +43,30 @@ class SolveController(QObject):
         self.traces: Mapping[str, Floats] = {}  # of repeating nodes: see ``Answer``
         self.stale = False
         self.error: EngineError | None = None  # why the diagram as it stands has no answer
-        self.progress: Progress | None = None  # of the running solve
-        self.runs: list[Run] = []  # on one problem, the latest last
-        self.run_diagram: Diagram | None = None  # what the runs and the junction graph are about
+        self.search = Search(self)
         self.comparison = Comparison(self)
         self._document = document
-        self._request: Request | None = None
-        self._polled: Progress | None = None
-        self._outrun = False  # the diagram has been edited under the running solve
-        self._released: Progress | None = None  # the sweep at which a pause was last let go
-        self._reading = threading.Lock()  # keeps the solver still while its messages are read
-        self._worker = Worker(self)
         self._warmer = Worker(self)
         self._recheck = Recheck(self)
-        self._timer = QTimer(self, interval=_POLL_MILLISECONDS)
         self.commands = make_actions(self, self._commands())
-        self._timer.timeout.connect(self._poll)
-        self._worker.finished.connect(self._finish)
-        self._worker.failed.connect(self._fail)
+        self.search.answered.connect(self._finish)
+        self.search.failed.connect(self._fail)
+        self.search.gave_up.connect(self._give_up)
         self._warmer.finished.connect(self._on_warm)
         self._recheck.cleared.connect(self._on_cleared)
         self.comparison.changed.connect(self._enable_commands)
         document.changed.connect(self._on_edit)
+        document.closing.connect(self._forget)
         document.replaced.connect(self._on_replaced)
         self._enable_commands()
 
     @property
     def running(self) -> bool:
-        return self._worker.busy
-
-    @property
-    def paused(self) -> bool:
-        return self.running and self._worker.monitor.paused
-
-    @property
-    def at_rest(self) -> bool:
-        """Whether the solver's messages may be read: it has ended, or has reached its pause."""
-        monitor = self._worker.monitor
-        held = monitor.paused and monitor.waiting and monitor.latest is not self._released
-        return not self.running or (held and not monitor.stopped)
+        return self.search.running
 
     @property
     def warming(self) -> bool:
         return self._warmer.busy
-
-    @property
-    def junction(self) -> Callable[[], JunctionView] | None:
-        """Draws up the latest run's junction graph, once there is one."""
-        return None if self.run_diagram is None else self._worker.monitor.junction
-
-    def read_belief(self, graph: JunctionView, cluster: int) -> Floats:
-        """For another worker's thread. Raises ``Cancelled`` if the solver has moved on."""
-        with self._reading:
-            if not self.at_rest:
-                raise Cancelled
-            return graph.belief(cluster)
 
     def warm_up(self) -> None:
         """Compile or load the kernels in the background."""
@@ -135,22 +96,18 @@ class SolveController(QObject):
     def stop(self) -> None:
         """End the search, keeping the best strategy so far."""
         self.comparison.stop()
-        if self.running:
-            self._release(self._worker.stop)
+        self.search.stop()
 
     def keep_searching(self) -> None:
         if self.solution is not None and not self.stale:
-            seed = 1 + (self._request.options.seed if self._request else self.options.seed)
+            last = self.search.request
+            seed = 1 + (last.options.seed if last else self.options.seed)
             options = replace(self.options, method="auto", seed=seed)
             self._start(Request(self._document.diagram, options, earlier=self.solution))
 
     def set_paused(self, paused: bool) -> None:
-        if self.running and paused != self.paused:
-            monitor = self._worker.monitor
-            if paused:
-                monitor.pause()
-            else:
-                self._release(monitor.resume)
+        if self.running and paused != self.search.paused:
+            (self.search.pause if paused else self.search.resume)()
             self.status.emit("Paused" if paused else "Solving…")
             self._announce()
 
@@ -158,8 +115,8 @@ class SolveController(QObject):
         """Make one sweep and wait, starting a solve if none is running."""
         if not self.running:
             self._start(Request(self._document.diagram, self.options), paused=True)
-        elif self.paused:
-            self._release(self._worker.monitor.step)
+        elif self.search.paused:
+            self.search.step()
         else:
             self.set_paused(True)
 
@@ -216,82 +173,34 @@ class SolveController(QObject):
             ),
         ]
 
-    @cached_property
-    def _solver(self) -> "engine.Solver":
-        """Made on the worker's thread, which alone uses it, because it imports Numba."""
-        return engine.Solver()
-
-    def _job(self, request: Request, monitor: Monitor) -> Answer:
-        return answer(self._solver, request, monitor)
-
     def _start(self, request: Request, paused: bool = False) -> None:
-        if self.run_diagram is None or not same_problem(self.run_diagram, request.diagram):
-            self.runs = []
-        self.runs = [run for run in self.runs if run.history]
-        if request.earlier is None or not self.runs:
-            number = self.runs[-1].number + 1 if self.runs else 1
-            label = METHOD_NAMES[request.options.method]
-            self.runs = [*self.runs[1 - _RUNS_KEPT :], Run(number, label, ())]
-        self._request, self.run_diagram = request, request.diagram
-        self._outrun = False
-        self.error = self.progress = self._polled = None
-        monitor = Monitor()
-        if paused:
-            monitor.pause()
-        self._worker.start(partial(self._job, request), monitor)
-        self._timer.start()
+        self.error = None
+        self.search.start(request, paused)
         if request.asked_for:
             self.status.emit(_WARMING if self.warming else "Paused" if paused else "Solving…")
         self._announce()
 
-    def _release(self, go_on: Callable[[], None]) -> None:
-        with self._reading:
-            self._released = self._worker.monitor.latest
-            go_on()
-
-    def _poll(self) -> None:
-        if not self.running:
-            # Neither a result nor an error came: the solve was stopped before it had either.
-            self.status.emit("The solve ended before it had a strategy.")
-            self._end()
-            return
-        monitor = self._worker.monitor
-        latest = monitor.latest
-        if latest is None or latest is self._polled or self._request is None:
-            return
-        if self.paused and not monitor.waiting:
-            return  # so that views which read the messages hear of this sweep once they may
-        self._polled = latest
-        history = continued_history(self._request.earlier, latest.history)
-        self._record(history)
-        self.progress = Progress(history, {} if self._outrun else latest.beliefs)
-        self.progressed.emit(self.progress)
-
-    def _finish(self, result: Answer) -> None:
-        self.solution, self.sentence, self.means, self.means_sampled, self.traces = result
-        self.solved_diagram = self.run_diagram
-        self._record(self.solution.history)
+    def _finish(self, found: Answer) -> None:
+        self.solution, self.sentence, headline, self.means, self.means_sampled, self.traces = found
+        self.solved_diagram = self.search.diagram
         self._check_freshness()
         if self.stale:
-            self.status.emit("Solved, but the diagram has changed since.")
-        else:
-            self.status.emit(summary.headline(self._document.diagram, self.solution, self.sentence))
-        self._end()
+            headline = "Solved, but the diagram has changed since."
+        elif self.solved_diagram is not self.search.diagram:  # it may have been reworded since
+            headline = summary.headline(self._document.diagram, self.solution, self.sentence)
+        self.status.emit(headline)
+        self._announce()
 
     def _fail(self, error: EngineError) -> None:
-        self.error = None if self._outrun else error
-        self._end()
-        if self._request is not None and self._request.asked_for:
+        self.error = None if self.search.outrun else error
+        self._announce()
+        if self.search.asked_for:
             self.status.emit("Not solved.")
             self.failed.emit(error)
 
-    def _end(self) -> None:
-        self._timer.stop()
-        self.progress = None
+    def _give_up(self) -> None:
+        self.status.emit("The solve ended before it had a strategy.")
         self._announce()
-
-    def _record(self, history: tuple[Sweep, ...]) -> None:
-        self.runs[-1] = replace(self.runs[-1], history=history)
 
     def _check_freshness(self) -> None:
         solved, diagram = self.solved_diagram, self._document.diagram
@@ -323,11 +232,11 @@ class SolveController(QObject):
     def _on_change_of_model(self, diagram: Diagram) -> None:
         had_error, was_stale, self.error = self.error is not None, self.stale, None
         self._check_freshness()
-        if self.running and self.run_diagram is not None:
-            self._outrun = not same_problem(self.run_diagram, diagram)
+        if self.running and (searched := self.search.diagram) is not None:
+            self.search.outrun = not same_problem(searched, diagram)
         if self.solution is None or self.stale:
             self._solve_if_live()
-        elif self._outrun:
+        elif self.search.outrun:
             self._drop_live_solve()
         if had_error or (self.solution is not None and not (was_stale and self.stale)):
             self._announce()
@@ -341,18 +250,21 @@ class SolveController(QObject):
 
     def _drop_live_solve(self) -> None:
         """The last answer holds again, as after Undo."""
-        if self.running and self._request is not None and not self._request.asked_for:
-            self._worker.cancel()
-            self._end()
+        if self.running and not self.search.asked_for:
+            self.search.cancel()
+            self._announce()
+
+    def _forget(self) -> None:
+        self.search.clear()
+        self.comparison.clear()
+        self.solution = self.solved_diagram = self.error = None
+        self.stale, self.means, self.traces = False, {}, {}
+        self._recheck.cancel()
+        self._announce()
 
     def _on_replaced(self) -> None:
-        self._worker.cancel()
-        self.comparison.clear()
-        self.solution = self.solved_diagram = self.run_diagram = self.error = None
-        self.stale, self.runs, self.means, self.traces = False, [], {}, {}
-        self._recheck.cancel()
-        self._end()
-        self._solve_if_live()
+        if not self.running:
+            self._solve_if_live()
 
     def _on_live(self, live: bool) -> None:
         if live and not self.running and (self.solution is None or self.stale):
@@ -386,4 +298,4 @@ class SolveController(QObject):
             ("compare", drawn and not self.comparison.running),
         ):
             self.commands[name].setEnabled(enabled)
-        self.commands["pause"].setChecked(self.paused)
+        self.commands["pause"].setChecked(self.search.paused)

@@ -28,6 +28,7 @@ class Request:
 class Answer(NamedTuple):
     solution: Solution
     sentence: str
+    headline: str
     means: Mapping[str, float]
     means_sampled: bool
     traces: Mapping[str, Floats]  # by period: a repeating node's probabilities, or else its mean
@@ -51,7 +52,8 @@ def answer(solver: "engine.Solver", request: Request, monitor: Monitor) -> Answe
             means = {name: float(values[-1]) for name, values in by_period.items()}
             traces |= by_period
     sentence = summary.strategy_sentence(diagram, solution)
-    return Answer(solution, sentence, means, not exact, traces)
+    headline = summary.headline(diagram, solution, sentence)
+    return Answer(solution, sentence, headline, means, not exact, traces)
 
 
 def decided_amounts(solution: Solution | None) -> dict[str, float]:

@@ -33,6 +33,10 @@ class _Holder(QWidget):
         self._column.insertWidget(0, page := self._page(), 1)
         return page
 
+    def hasHeightForWidth(self) -> bool:
+        """Or any change in the window would wrap the text of every page again, seen or not."""
+        return False
+
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self.page.show()

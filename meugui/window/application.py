@@ -23,7 +23,7 @@ from meugui.worker import Worker
 # calls, so one frame waits this long hundreds of times.
 _SWITCH_SECONDS = 0.00005
 _FIRST_FRAME_MS = 100
-_BETWEEN_PAGES_MS = 40
+_BETWEEN_PAGES_MS = 15
 
 
 def start(path: Path | None) -> int:
@@ -56,26 +56,23 @@ def create() -> QApplication:
 
 
 def prepare(window: MainWindow) -> None:
-    """Import the analyses and load the kernels in the background, and make the pages."""
+    """Import the analyses, make the pages and load the kernels: in turn, or each would lag."""
 
     def freeze_once_warm() -> None:
         if not controller.warming:
             controller.status.disconnect(freeze_once_warm)
             gc.freeze()  # what start-up made lasts to the end, so no collection need look at it
 
-    def warm_up() -> None:
-        pacer.start()
-        controller.warm_up()
-        controller.status.connect(freeze_once_warm)
-
     def make_page() -> None:
         if next(pages, None) is None:
             pacer.stop()
+            controller.warm_up()
+            controller.status.connect(freeze_once_warm)
 
     pages, pacer = window.workspace.make_pages(), QTimer(window, interval=_BETWEEN_PAGES_MS)
     pacer.timeout.connect(make_page)
     controller, importer = window.controller, Worker(window)
-    importer.finished.connect(warm_up)
+    importer.finished.connect(lambda: pacer.start())
     importer.start(lambda _monitor: import_panels())
 
 

@@ -224,7 +224,7 @@ class MainWindow(QMainWindow):
         return solving or self.opening.worker.busy or self.file.is_writing
 
     def _show_activity(self) -> None:
-        self.status.set_busy(self._is_busy() and not self.controller.paused)
+        self.status.set_busy(self._is_busy() and not self.controller.search.paused)
 
     def _retitle(self) -> None:
         name = "" if self.workspace.isHidden() else f"{self.file.origin.name}[*] – "

@@ -63,7 +63,7 @@ class ModelPlace(QMainWindow):
         }
         self._table_gave_way = False
         controller.changed.connect(self._show_solution)
-        controller.progressed.connect(self._show_progress)
+        controller.search.progressed.connect(self._show_progress)
         document.selection_changed.connect(self._on_selection)
         document.replaced.connect(self._on_replaced)
         self.problems.listed.connect(self._show_problems)

@@ -47,10 +47,11 @@ class Bench(QWidget):
 
     def step(self):
         """Returns the number of the sweep at which the solver then waits."""
-        before = self.controller.progress
+        search = self.controller.search
+        before = search.progress
         self.press("step")
-        self.wait(lambda: self.controller.progress is not before and self.controller.at_rest)
-        return self.controller.progress.sweep.number
+        self.wait(lambda: search.progress is not before and search.at_rest)
+        return search.progress.sweep.number
 
     def update_node(self, name, **changes):
         assert self.document.edit("Edit", lambda diagram: edits.update(diagram, name, **changes))

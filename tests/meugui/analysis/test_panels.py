@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QMenu
 import engine
 from engine import edits
 from engine.analysis.inputs import Input
-from meugui.analysis.cautions import CautionsLabel
 from meugui.analysis.information import InformationPanel
 from meugui.analysis.inputs_dialog import InputsDialog
 from meugui.analysis.risk import RiskPanel
@@ -215,15 +214,6 @@ def test_shared_titles_are_told_apart(show):
     oil = examples.oil_wildcatter()
     twins = oil.with_nodes(*(replace(oil[name], title="Well") for name in ("Oil", "Result")))
     assert rows(show(InformationPanel, twins)[1].table)[0][0] == "Well (Oil)"
-
-
-def test_the_cautions_beside_the_answer(show):
-    bench, label = show(lambda _, controller: CautionsLabel(controller))
-    assert label.text().startswith("The total is negative 61% of the time.")
-    bench.update_node("Cost", table=[-20, 0])
-    assert not label.isEnabled()
-    bench.document.reset(examples.umbrella())
-    assert not label.text()
 
 
 def test_a_range_can_be_edited_where_the_decimal_mark_is_neither_point_nor_comma(qtbot, request):

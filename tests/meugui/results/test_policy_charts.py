@@ -67,7 +67,7 @@ def test_other_axes_are_held_at_a_value_that_can_be_changed(qtbot):
     assert panel.chart.title.text().endswith("where K is one")
     assert area() == pytest.approx(7 / 8, abs=0.03)
     panel.chart.boxes["K"].setCurrentText("two")
-    qtbot.waitUntil(lambda: area() == pytest.approx(1 / 8, abs=0.03))
+    qtbot.waitUntil(lambda: bool(panel.chart.view.chart) and abs(area() - 1 / 8) < 0.03)
 
 
 def test_margins_cross_at_the_stated_threshold(qtbot):

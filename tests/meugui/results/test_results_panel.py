@@ -47,6 +47,21 @@ def test_from_the_empty_panel_to_the_answer(qtbot):
     ]
 
 
+def test_the_cautions_are_worked_out_only_for_an_answer_in_sight(qtbot):
+    bench, panel = mounted(qtbot, oil_wildcatter())
+    label = panel.answer.cautions
+    panel.hide()
+    bench.solve()
+    assert not label.text()
+    panel.show()
+    bench.settle()
+    assert label.text() and label.isEnabled()
+    bench.update_node("Cost", table=[-20, 0])
+    assert not label.isEnabled()
+    bench.document.reset(pigs())
+    assert not label.text()
+
+
 def test_a_card_selects_its_node_and_opens_its_table(qtbot):
     bench, panel = mounted(qtbot, oil_wildcatter())
     bench.solve()

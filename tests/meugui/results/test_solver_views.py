@@ -93,7 +93,7 @@ def test_beliefs_are_read_only_while_the_solver_waits(bench, qtbot):
     assert "sweep 1" in panel.caption.text()
     bench.press("pause")
     with pytest.raises(Cancelled):
-        bench.controller.read_belief(panel.graph.drawing.graph, 0)
+        bench.controller.search.read_belief(panel.graph.drawing.graph, 0)
 
 
 @pytest.mark.parametrize("seed", range(10))

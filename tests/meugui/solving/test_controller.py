@@ -111,7 +111,7 @@ def test_stop_keeps_the_best_so_far_and_keep_searching_goes_on(paused):
     second = paused.controller.solution
     assert second.expected_utility == pytest.approx(702.5635, abs=1e-4)
     assert second.history[: len(first.history)] == first.history
-    assert [run.history for run in paused.controller.runs] == [second.history]
+    assert [run.history for run in paused.controller.search.runs] == [second.history]
 
 
 def test_a_proved_bound_is_never_lost():
@@ -128,7 +128,7 @@ def test_a_proved_bound_is_never_lost():
 def test_an_edit_in_mid_solve_gives_a_stale_answer_and_no_beliefs(paused):
     paused.document.edit("Edit", lambda diagram: replace(diagram, recall="perfect"))
     paused.step()
-    assert not paused.controller.progress.beliefs
+    assert not paused.controller.search.progress.beliefs
     paused.press("pause")
     paused.settle()
     assert paused.controller.stale
@@ -139,13 +139,13 @@ def test_an_edit_in_mid_solve_gives_a_stale_answer_and_no_beliefs(paused):
 def test_solving_again_in_mid_solve_supersedes_it(paused):
     paused.controller.set_options(Options(method="spu"))
     assert paused.solve().method == "spu"
-    assert [run.number for run in paused.controller.runs] == [1, 2]
+    assert [run.number for run in paused.controller.search.runs] == [1, 2]
 
 
 def test_opening_in_mid_solve_drops_it(paused):
     paused.document.reset(umbrella())
     controller = paused.controller
-    assert (controller.running, controller.solution, controller.runs) == (False, None, [])
+    assert (controller.running, controller.solution, controller.search.runs) == (False, None, [])
     assert paused.solve().expected_utility == pytest.approx(77)
 
 

@@ -75,7 +75,7 @@ def test_a_search_shows_itself_beside_the_table(window, monkeypatch):
     search, controller = window.workspace.results.search, window.controller
     for sweep in (1, 2):
         press(window, "F6")
-        wait_until(lambda n=sweep: controller.progress and controller.progress.sweep.number == n)
+        wait_until(lambda n=sweep: (now := controller.search.progress) and now.sweep.number == n)
     wait_until(search.isVisible)
     wait_until(lambda: search.view.chart and "the best one found" in search.view.chart.legend[0][2])
     assert window.workspace.table.isVisible()

@@ -178,7 +178,7 @@ def test_live_mode_follows_a_continuous_model_and_stop_keeps_an_answer(window):
     assert controller.solution.approximation.spreads["Order"].mean == pytest.approx(60, abs=1)
     finished = controller.solution
     controller.step()
-    driving.wait_until(lambda: controller.progress is not None)
+    driving.wait_until(lambda: controller.search.progress is not None)
     controller.stop()
     driving.settle(window)
     assert controller.solution is not finished and controller.solution.ending == "stopped"
