@@ -31,6 +31,14 @@ def summed(groups: Ints, amounts: Floats, count: int = 0) -> Floats:
     return np.asarray(np.bincount(groups, amounts, count), np.float64)
 
 
+def spreads(tables: Sequence[Floats]) -> Floats:
+    """The range of each table, which is infinite if it holds −∞."""
+    cells = np.concatenate([np.empty(0), *tables], axis=None)
+    starts = np.cumsum([0, *(table.size for table in tables)])[:-1]
+    lows, highs = np.minimum.reduceat(cells, starts), np.maximum.reduceat(cells, starts)
+    return np.where(lows > -np.inf, highs, 0) - lows
+
+
 def varying(table: Array) -> tuple[list[int], Array]:
     """The axes along which a table changes, and the table over just those."""
     axes = [axis for axis in range(table.ndim) if (table != table.take([0], axis)).any()]

@@ -91,5 +91,11 @@ class Deadline:
         inner._started, inner._held_at = self.seconds, None
         return inner
 
+    def earlier(self, seconds: float) -> Self:
+        """The same deadline brought forward, with the same time used so far."""
+        inner = self.nested(self.time_limit - seconds)
+        inner._started = 0.0
+        return inner
+
     def _now(self) -> float:
         return now() if self._outer is None else self._outer.seconds

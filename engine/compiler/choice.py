@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import filterfalse
 
 import numpy as np
 
 from engine.compiler.narrowing import Narrower, policy_entries
 from engine.compiler.network import Network
-from engine.compiler.ordering import ENTRIES_PER_VARIABLE
 from engine.compiler.plan import TILTED_COST, Allowance, Plan, loopy_plan, ordered_plan, tree_plan
 from engine.compiler.relevance import Relevance, analyse, essential
 from engine.copies import altered
@@ -17,6 +17,7 @@ from engine.options import Options
 
 # Costs are counted, not timed, so that the choice is the same on every machine.
 ENTRIES_PER_SECOND = 1e9
+_ENTRIES_PER_NODE = 40_000  # that could be passed in the time that a node takes to prepare
 _PASSES_TO_SOLVE = 4  # of a soluble diagram: in, back through the decisions, and out
 _PASSES_TO_SEARCH = 40
 _NARROWED_POLICIES = (2**16, 2**12, 2**8)  # entries, tried in turn for a tree
@@ -33,10 +34,10 @@ class Compiled:
         self.relevance, self.parents, self.plan = relevance, parents, plan
         # The requisite observations that did not fit in each policy.
         self.omitted = {
-            decision: sorted(lacking)
+            decision: lacking
             for decision, requisite in relevance.requisite.items()
             if requisite is not parents[decision]
-            and (lacking := set(requisite).difference(parents[decision]))
+            and (lacking := list(filterfalse(set(parents[decision]).__contains__, requisite)))
         }
         self.solvable_exactly = plan.is_tree and relevance.soluble and not self.omitted
         leaf = {node: index for index, node in enumerate(plan.nodes[: plan.decision_count])}
@@ -68,7 +69,7 @@ def whole_tree(
         return None
     exact = allowance(full, options, _seconds(options), searching=not relevance.soluble)
     if relevance.soluble:  # even a loopy graph would take this long, just to be compiled
-        exact = replace(exact, work=max(exact.work, ENTRIES_PER_VARIABLE * len(full.names)))
+        exact = replace(exact, work=max(exact.work, _ENTRIES_PER_NODE * len(full.names)))
     plan = affordable_tree(full, exact, check)
     return Compiled(relevance, full.parents, plan) if plan else None
 
@@ -78,10 +79,14 @@ def _seconds(options: Options) -> float:
     return math.inf if insist else options.time_limit
 
 
+def seconds_to_prepare(network: Network) -> float:
+    """Roughly, for a stage of the solve that must go through every node."""
+    return _ENTRIES_PER_NODE * len(network.names) / ENTRIES_PER_SECOND
+
+
 def is_pressed(network: Network, options: Options) -> bool:
     """Whether just to look for a tree would take all the time."""
-    ordering = ENTRIES_PER_VARIABLE * len(network.names) / ENTRIES_PER_SECOND
-    return ordering > max(_seconds(options), _SLIGHT_SECONDS)
+    return seconds_to_prepare(network) > max(_seconds(options), _SLIGHT_SECONDS)
 
 
 def approximated(
@@ -105,7 +110,7 @@ def approximated(
     share = _LOOPY_POLICIES_PER_SECOND * options.time_limit / max(1, len(full.decisions))
     widest = min(max(_LOOPY_POLICY, options.cluster_budget), share)
     narrow = narrower.narrowed(max(int(widest), _NARROWED_POLICIES[-1]))
-    return Compiled(relevance, narrow.parents, affordable_loopy(narrow, options, check))
+    return Compiled(relevance, narrow.parents, affordable_loopy(narrow, options))
 
 
 def allowance(network: Network, options: Options, seconds: float, searching: bool) -> Allowance:
@@ -132,16 +137,16 @@ def affordable_tree(network: Network, most: Allowance, check: Callable[[], None]
     barren = sorted(set(everything) - set(needed), reverse=True)
     own = 2 * sum(network.rows(node) * network.sizes[node] for node in barren)  # to sum them out
     similar = replace(most, work=min(most.work, _SIMILAR_WORK * plan.work + own))
-    if whole := ordered_plan(network, everything, [*barren, *plan.graph.order], similar, check):
+    if whole := ordered_plan(network, everything, np.append(barren, plan.graph.order), similar):
         return whole
     twice = replace(most, work=min(most.work, 2 * plan.work))
     return tree_plan(network, everything, twice, check) or plan
 
 
-def affordable_loopy(network: Network, options: Options, check: Callable[[], None]) -> Plan:
+def affordable_loopy(network: Network, options: Options) -> Plan:
     """Barren nodes would only add loops, so they are left out unless beliefs are all there is."""
     nodes = essential(network) if network.decisions else range(len(network.names))
-    plan = loopy_plan(network, nodes, options.cluster_budget, check)
+    plan = loopy_plan(network, nodes, options.cluster_budget)
     if 2 * plan.megabytes > options.memory_limit:
         raise TooLarge(
             f"Even a loopy graph needs {2 * plan.megabytes:,.0f} MB, and the limit "

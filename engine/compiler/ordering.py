@@ -2,135 +2,200 @@
 
 import heapq
 import math
-import random
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-Scope = tuple[int, ...]
-Neighbours = dict[int, set[int]]
-# Ranks a variable, given the graph and the logarithm of the size of its cluster. Lowest goes first.
-Rank = Callable[[Neighbours, int, float], float]
+import numpy as np
 
-# Ordering one variable takes about as long as passing messages over this many table entries.
-ENTRIES_PER_VARIABLE = 40_000
-_MAX_RANDOM_TRIES = 24
-_MOST_FRUITLESS_WORK = 3e8
+from engine.arrays import Bools, Floats, Ints
+from engine.compiler.scopes import Scopes
+from engine.jit import inner, linear_kernel
+
+# What goes first. Staged models are often best swept from one end to the other. Each rule past
+# the last is LEAST_FILL with noise of its own.
+SMALLEST, LEAST_FILL, LATEST, EARLIEST = range(4)
+_RULES = 100
+_SLOTS_EACH = 16  # in the hash table of edges, for each variable
+_ENTRIES_PER_PAIR = 25  # passed in messages, in the time that it takes to look up two variables
+_MOST_FRUITLESS_WORK, _WORTH_A_CHECK = 1e8, 1e6
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Order:
-    variables: list[int]
+    variables: Ints
     entries: float  # in all clusters together
 
 
 def best_order(
-    scopes: Sequence[Scope], sizes: Sequence[int], limit: float, check: Callable[[], None]
+    scopes: Scopes, sizes: Sequence[int], limit: float, check: Callable[[], None]
 ) -> Order | None:
     """The cheapest order found, or None if each needs more than ``limit`` entries.
 
     The search goes on only while it is cheap beside the message passing that it could save,
-    and no order can do without reading the tables.
-    ``check`` is called now and then, and may raise.
+    and no order can do without reading the tables. ``check`` is called between tries.
     """
-    graph = _graph(scopes)
-    tables = [math.prod([sizes[v] for v in scope]) for scope in scopes]
-    good_enough = max(8 * max(tables, default=1), 2 * sum(tables))
+    bits, nothing = _bits(sizes), np.zeros(len(sizes), np.bool_)
+    tables = np.exp2(np.diff(np.append(0, bits[scopes.axes].cumsum())[scopes.starts]))
+    good_enough = max(8 * tables.max(initial=1), 2 * tables.sum())
     best, spent = None, 0
-    for rank in _ranks(math.log2(limit)):
-        best = _greedy(graph, sizes, rank, best.entries if best else limit, check) or best
-        spent += len(graph) * ENTRIES_PER_VARIABLE
-        at_stake = best.entries if best else min(limit, _MOST_FRUITLESS_WORK)
+    for rule in range(_RULES):
+        order, entries, pairs = _greedy(
+            scopes.axes, scopes.starts, bits, nothing, rule, float(limit), math.inf
+        )
+        if entries < limit:
+            best, limit = Order(order, entries), entries
+        spent += pairs * _ENTRIES_PER_PAIR
+        if spent > _WORTH_A_CHECK:
+            check()
+        at_stake = limit if best else min(limit, _MOST_FRUITLESS_WORK)
         if spent > at_stake or (best and best.entries < good_enough):
             break
     return best
 
 
-def loopy_order(
-    scopes: Sequence[Scope],
-    sizes: Sequence[int],
-    budget: int,
-    first: Container[int],
-    check: Callable[[], None],
-) -> list[int]:
+def loopy_order(scopes: Scopes, sizes: Sequence[int], budget: int, first: Collection[int]) -> Ints:
     """An order for mini-buckets: a cluster over the budget will be split, so it adds no fill."""
-
-    def rank(graph: Neighbours, variable: int, bits: float) -> float:
-        return 0 if variable in first else bits
-
-    order = _greedy(_graph(scopes), sizes, rank, math.inf, check, math.log2(budget))
-    assert order is not None
-    return order.variables
+    is_first = np.zeros(len(sizes), np.bool_)
+    is_first[list(first)] = True
+    return _greedy(
+        scopes.axes, scopes.starts, _bits(sizes), is_first, SMALLEST, math.inf, math.log2(budget)
+    )[0]
 
 
-def _graph(scopes: Iterable[Scope]) -> Neighbours:
-    """Each variable counts among its own neighbours, so its set is its cluster."""
-    graph: Neighbours = {}
-    for scope in scopes:
-        for variable in scope:
-            if variable in graph:
-                graph[variable].update(scope)
-            else:
-                graph[variable] = set(scope)
-    return graph
+def _bits(sizes: Sequence[int]) -> Floats:
+    """Multiples of 1/1024 add exactly, so equal clusters tie however they came about."""
+    return np.asarray(np.rint(np.log2(sizes) * 1024) / 1024)
 
 
-def _ranks(most_bits: float) -> Iterator[Rank]:
-    def by_fill(graph: Neighbours, variable: int, bits: float) -> float:
-        if bits > most_bits:
-            return math.inf
-        cluster = graph[variable]
-        return sum([len(cluster - graph[other]) for other in cluster]) + bits / 64
-
-    yield lambda graph, variable, bits: bits
-    yield by_fill
-    # Staged models are often best swept from one end to the other.
-    yield lambda graph, variable, bits: -variable
-    yield lambda graph, variable, bits: variable
-    noise = random.Random(0).random
-    for _ in range(_MAX_RANDOM_TRIES):
-        yield lambda graph, variable, bits: by_fill(graph, variable, bits) * (1 + noise() / 2)
+Chains = list[tuple[int, int]]  # an item, and the place of the next in its chain; 0 ends it
 
 
+class _Graph(NamedTuple):
+    """Numba's own sets are slow, and cannot be passed between kernels."""
+
+    heads: Ints  # [variable]: the start of its chain of neighbours
+    neighbours: Chains
+    slots: Ints  # the start of each chain of edges in a hash table
+    edges: Chains
+
+
+@linear_kernel
 def _greedy(
-    start: Neighbours,
-    sizes: Sequence[int],
-    rank: Rank,
+    axes: Ints,
+    starts: Ints,
+    own_bits: Floats,
+    is_first: Bools,
+    rule: int,
     limit: float,
-    check: Callable[[], None],
-    split_bits: float = math.inf,
-) -> Order | None:
-    graph = {variable: set(cluster) for variable, cluster in start.items()}
-    # Multiples of 1/1024 add exactly, so equal clusters tie however they came about.
-    own_bits = {variable: round(math.log2(sizes[variable]) * 1024) / 1024 for variable in graph}
-    bits_of = own_bits.__getitem__
-    bits = {variable: sum(map(bits_of, cluster)) for variable, cluster in graph.items()}
-    ranks = {variable: rank(graph, variable, bits[variable]) for variable in graph}
-    queue = [(value, -variable) for variable, value in ranks.items()]
-    heapq.heapify(queue)
-    order: list[int] = []
-    entries = 0.0
-    while graph:
-        value, variable = heapq.heappop(queue)
-        variable = -variable
-        if variable not in graph or ranks[variable] != value:
-            continue
-        entries += 2 ** min(bits[variable], 1000)
+    split_bits: float,
+) -> tuple[Ints, float, int]:
+    """An order, cut short once its entries reach the limit; those; and the pairs looked up."""
+    count, most_bits = len(own_bits), math.log2(limit)
+    bits, ranks = own_bits.copy(), np.empty(count)  # the bits are of each variable's cluster
+    is_left, order = np.empty(count, np.bool_), np.empty(count, np.int64)
+    cluster, around = np.empty(count, np.int64), np.empty(count, np.int64)
+    heads, slots = np.empty(count, np.int64), np.empty(_SLOTS_EACH * count + 1, np.int64)
+    heads[:], slots[:], is_left[:] = 0, 0, False
+    graph = _Graph(heads, [(0, 0)], slots, [(0, 0)])
+    pairs = changed = done = 0
+    for table in range(len(starts) - 1):
+        pairs += _connect(graph, axes[starts[table] : starts[table + 1]], own_bits, bits)
+    for variable in axes:
+        if not is_left[variable]:
+            is_left[variable], cluster[changed] = True, variable
+            changed += 1
+    queue, entries, noise, total = [(math.inf, 1)], 0.0, rule, changed
+    while done < total:
+        for variable in cluster[:changed]:
+            if is_first[variable]:
+                rank = 0.0
+            elif rule == SMALLEST:
+                rank = bits[variable]
+            elif rule in (LATEST, EARLIEST):
+                rank = float(variable if rule == EARLIEST else -variable)
+            elif bits[variable] > most_bits:
+                rank = math.inf
+            else:
+                size = _neighbours(graph, variable, is_left, around)
+                rank = 2 * _missing_edges(graph, around[:size]) + bits[variable] / 64
+                pairs += size * size // 2
+                if rule != LEAST_FILL:
+                    noise = (noise * 48271 + 1) % (2**31 - 1)
+                    rank *= 1 + noise / 2**32
+            ranks[variable] = rank
+            heapq.heappush(queue, (rank, -variable))
+        while True:
+            rank, negated = heapq.heappop(queue)
+            if is_left[-negated] and ranks[-negated] == rank:
+                break
+        variable = -negated
+        entries += 2.0 ** min(bits[variable], 1000.0)
         if entries >= limit:
-            return None
-        order.append(variable)
-        if len(order) % 256 == 0:
-            check()
-        cluster = graph.pop(variable)
-        cluster.discard(variable)
-        fills = bits[variable] <= split_bits
-        for other in cluster:
-            neighbours = graph[other]
-            neighbours.discard(variable)
+            break
+        order[done], is_left[variable] = variable, False
+        done += 1
+        changed = _neighbours(graph, variable, is_left, cluster)
+        pairs += 4 * (1 + changed)  # the queue's share
+        for other in cluster[:changed]:
             bits[other] -= own_bits[variable]
-            if fills and not cluster <= neighbours:
-                bits[other] += sum(map(bits_of, cluster - neighbours))
-                neighbours |= cluster
-        for other in cluster:
-            ranks[other] = value = rank(graph, other, bits[other])
-            heapq.heappush(queue, (value, -other))
-    return Order(order, entries)
+        if bits[variable] <= split_bits:
+            pairs += _connect(graph, cluster[:changed], own_bits, bits)
+    return order[:done], entries, pairs
+
+
+@inner
+def _are_neighbours(slots: Ints, edges: Chains, first: int, second: int) -> bool:
+    key = _key(slots, first, second)
+    link = slots[key % len(slots)]
+    while link and edges[link][0] != key:
+        link = edges[link][1]
+    return bool(link)
+
+
+@inner
+def _key(slots: Ints, first: int, second: int) -> int:
+    return min(first, second) * (len(slots) // _SLOTS_EACH) + max(first, second)
+
+
+@inner
+def _connect(graph: _Graph, variables: Ints, own_bits: Floats, bits: Floats) -> int:
+    """Make each a neighbour of all the others, and give the number of pairs."""
+    heads, neighbours, slots, edges = graph
+    for place in range(len(variables)):
+        for other in range(place):
+            first, second = variables[place], variables[other]
+            if _are_neighbours(slots, edges, first, second):
+                continue
+            key = _key(slots, first, second)
+            edges.append((key, slots[key % len(slots)]))
+            slots[key % len(slots)] = len(edges) - 1
+            for variable, neighbour in ((first, second), (second, first)):
+                neighbours.append((neighbour, heads[variable]))
+                heads[variable] = len(neighbours) - 1
+                bits[variable] += own_bits[neighbour]
+    return len(variables) ** 2 // 2
+
+
+@inner
+def _neighbours(graph: _Graph, variable: int, is_left: Bools, found: Ints) -> int:
+    """List those that are left, and count them. The others are taken out of the chain."""
+    heads, neighbours, _, _ = graph
+    link, heads[variable], count = heads[variable], 0, 0
+    while link:
+        neighbour, onward = neighbours[link]
+        if is_left[neighbour]:
+            neighbours[link], heads[variable] = (neighbour, heads[variable]), link
+            found[count] = neighbour
+            count += 1
+        link = onward
+    return count
+
+
+@inner
+def _missing_edges(graph: _Graph, variables: Ints) -> int:
+    (_, _, slots, edges), count = graph, 0
+    for place in range(len(variables)):
+        for other in range(place):
+            count += not _are_neighbours(slots, edges, variables[place], variables[other])
+    return count

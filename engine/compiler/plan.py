@@ -12,6 +12,7 @@ from engine.arrays import Ints, unnamed
 from engine.compiler import junction, ordering
 from engine.compiler.detaching import detached_parents
 from engine.compiler.network import Network
+from engine.compiler.scopes import Scope, Scopes
 from engine.jit import linear_kernel
 
 # Columns of ``Plan.branches``. UP and DOWN locate the branch's two messages among all entries.
@@ -81,52 +82,49 @@ def tree_plan(
     network: Network, nodes: Sequence[int], allowance: Allowance, check: Callable[[], None]
 ) -> Plan | None:
     """A junction tree over these nodes, or None if none was found within the allowance."""
-    order = ordering.best_order(
-        _leaves(network, nodes)[1], network.sizes, 2 * allowance.work, check
-    )
-    if order is None:
-        return None
-    return ordered_plan(network, nodes, order.variables, allowance, check)
+    leaves, scopes = _leaves(network, nodes)
+    flat = Scopes.of(scopes)
+    order = ordering.best_order(flat, network.sizes, 2 * allowance.work, check)
+    return _tree(network, leaves, flat, order.variables, allowance) if order else None
 
 
 def ordered_plan(
-    network: Network,
-    nodes: Sequence[int],
-    order: Sequence[int],
-    allowance: Allowance,
-    check: Callable[[], None],
+    network: Network, nodes: Sequence[int], order: Ints, allowance: Allowance
 ) -> Plan | None:
     """The junction tree that sums variables out in this order, if it is within the allowance."""
     leaves, scopes = _leaves(network, nodes)
-    graph = junction.build(scopes, network.sizes, order, check)
-    if sum([join[3] for join in graph.joins]) > allowance.work:
-        return None
-    plan = _flatten(network, leaves, graph)
-    return plan if plan.megabytes <= allowance.megabytes else None
+    return _tree(network, leaves, Scopes.of(scopes), order, allowance)
 
 
-def loopy_plan(
-    network: Network, nodes: Sequence[int], budget: int, check: Callable[[], None]
-) -> Plan:
+def _tree(
+    network: Network, leaves: list[int], scopes: Scopes, order: Ints, allowance: Allowance
+) -> Plan | None:
+    graph = junction.tree(scopes, network.sizes, order, allowance.work)
+    plan = _flatten(network, leaves, graph) if graph else None
+    return plan if plan and plan.megabytes <= allowance.megabytes else None
+
+
+def loopy_plan(network: Network, nodes: Sequence[int], budget: int) -> Plan:
     """A junction graph with clusters of about ``budget`` entries; a tree, if that is enough."""
     leaves, scopes = _leaves(network, nodes)
     # A decision that only earns goes first, so that no link cuts it off from what it sees.
     causes = {
         parent for node in leaves if node not in network.scores for parent in network.parents[node]
     }
-    earners = set(network.decisions) - causes
-    order = ordering.loopy_order(scopes, network.sizes, budget, earners, check)
+    earners, flat = set(network.decisions) - causes, Scopes.of(scopes)
+    order = ordering.loopy_order(flat, network.sizes, budget, earners)
     policy_count = len(set(nodes).intersection(network.decisions))
-    graph = junction.build(scopes, network.sizes, order, check, budget, policy_count)
-    if graph.links and (detached := detached_parents(network)):
-        cuts = {leaf: detached[node] for leaf, node in enumerate(leaves) if node in detached}
-        kept = [tuple(v for v in s if v not in cuts.get(i, ())) for i, s in enumerate(scopes)]
-        order = ordering.loopy_order(kept, network.sizes, budget, earners, check)
-        graph = junction.build(scopes, network.sizes, order, check, budget, policy_count, cuts)
+    graph = junction.loopy(flat, network.sizes, order, budget, policy_count)
+    if len(graph.links) and (detached := detached_parents(network)):
+        cut = [detached.get(node, ()) for node in leaves]
+        kept = [tuple(v for v in scope if v not in cut[leaf]) for leaf, scope in enumerate(scopes)]
+        cuts = [(leaf, variable) for leaf, variables in enumerate(cut) for variable in variables]
+        order = ordering.loopy_order(Scopes.of(kept), network.sizes, budget, earners)
+        graph = junction.loopy(flat, network.sizes, order, budget, policy_count, cuts)
     return _flatten(network, leaves, graph)
 
 
-def _leaves(network: Network, nodes: Sequence[int]) -> tuple[list[int], list[ordering.Scope]]:
+def _leaves(network: Network, nodes: Sequence[int]) -> tuple[list[int], list[Scope]]:
     wanted = set(nodes)
     leaves = [n for n in chain(network.decisions, network.tables, network.scores) if n in wanted]
     parents, sizes = network.parents, network.sizes
@@ -136,20 +134,18 @@ def _leaves(network: Network, nodes: Sequence[int]) -> tuple[list[int], list[ord
 def _flatten(network: Network, leaves: list[int], graph: junction.Junction) -> Plan:
     branches = np.empty((len(graph.entries), FIRST_ROW + 1), np.int64)
     branches.fill(-1)
-    branches[:, ENTRIES], branches[:, LAST_AXIS] = graph.entries, list(map(len, graph.scopes))
-    if graph.links:
-        first, second = np.array(graph.links).T
-        branches[first, TWIN], branches[second, TWIN] = second, first
-    axes = np.fromiter(chain.from_iterable(graph.scopes), np.int64)
+    branches[:, ENTRIES], axes, starts = graph.entries, graph.scopes.axes, graph.scopes.starts
+    branches[:, FIRST_AXIS], branches[:, LAST_AXIS] = starts[:-1], starts[1:]
+    branches[graph.links, TWIN] = graph.links[:, ::-1]
     layout = unnamed(Layout(branches, axes, np.array(network.sizes, np.int64)))
     decision_count = len(set(network.decisions).intersection(leaves))
     first_utility = len(leaves) - len(network.scores.keys() & leaves)
     tour, belief_tour = np.empty((2, len(graph.entries) - len(graph.joins)), np.int64)
     sources = np.empty(len(network.sizes), np.int64)
-    _connect(layout, np.array(graph.joins, np.int64), decision_count)
+    _connect(layout, graph.joins, decision_count)
     read = _tours(layout, first_utility, len(leaves), sources, tour, belief_tour)
     places, row, entry = [], 0, 0
-    for node, entries in zip(leaves[:decision_count], graph.entries, strict=False):
+    for node, entries in zip(leaves, graph.entries[:decision_count].tolist(), strict=False):
         rows, shape = entries // network.sizes[node], network.shape(network.parents[node])
         places.append(
             PolicyPlace(node, shape, slice(row, row + rows), slice(entry, entry + entries))
@@ -160,7 +156,7 @@ def _flatten(network: Network, leaves: list[int], graph: junction.Junction) -> P
         decision_count=decision_count,
         first_utility=first_utility,
         graph=graph,
-        is_tree=not graph.links,
+        is_tree=not len(graph.links),
         branches=branches,
         layout=layout,
         tour=tour,
@@ -169,24 +165,22 @@ def _flatten(network: Network, leaves: list[int], graph: junction.Junction) -> P
         policy_places=places,
         policy_entries=entry,
         policy_rows=row,
-        entries=2 * sum(graph.entries),
-        work=sum([join[3] for join in graph.joins]),
+        entries=2 * int(graph.entries.sum()),
+        work=int(graph.joins[:, 3].sum()),
     )
 
 
 @linear_kernel
 def _connect(layout: Layout, joins: Ints, decision_count: int) -> None:
-    """Fill in the branches, given their ENTRIES and widths in LAST_AXIS."""
+    """Fill in the branches, given their ENTRIES and axes."""
     branches, axes, sizes = layout
-    entries = axis = rows = 0
+    entries = rows = 0
     for branch in range(len(branches)):
-        branches[branch, UP], branches[branch, FIRST_AXIS] = entries, axis
+        branches[branch, UP] = entries
         entries += branches[branch, ENTRIES]
-        axis += branches[branch, LAST_AXIS]
-        branches[branch, LAST_AXIS] = axis
         if branch < decision_count:
             branches[branch, FIRST_ROW] = rows
-            rows += branches[branch, ENTRIES] // sizes[axes[axis - 1]]
+            rows += branches[branch, ENTRIES] // sizes[axes[branches[branch, LAST_AXIS] - 1]]
     for branch in range(len(branches)):
         branches[branch, DOWN] = branches[branch, UP] + entries
     for index in range(len(joins)):

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine.arrays import spreads
 from engine.compiler.network import Network
 from engine.compiler.plan import Allowance, tree_plan
 from engine.compiler.relevance import ancestry, essential
@@ -44,11 +45,10 @@ class Averager:
         Those with the widest range come first, in case the effort does not reach to all.
         """
         found = list(tables)
-        widest = sorted(range(len(found)), key=lambda place: -np.ptp(found[place].values))
         for improve in (self._stepwise, self._by_tree):
-            for place in widest:
+            ranges = spreads([each.values for each in found])
+            for place in np.argsort(-ranges, kind="stable").tolist():
                 found[place] = improve(found[place])
-            widest.sort(key=lambda place: -np.ptp(found[place].values))
         return found
 
     def are_independent(self, first: Table, second: Table) -> bool:

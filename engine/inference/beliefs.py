@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.compiler.plan import DOWN, ENTRIES, FIRST_ROW, LAST_AXIS, UP, Layout
-from engine.inference import kernels
+from engine.inference import visits
 from engine.inference.messages import Messages, steps
 from engine.jit import inner, linear_kernel
 
@@ -30,7 +30,7 @@ def read(messages: Messages) -> Beliefs:
     Rows that these never reach keep the option values of the last visit that could value them.
     """
     plan, network = messages.plan, messages.network
-    messages.run(steps(plan.belief_tour, kernels.VISIT))
+    messages.run(steps(plan.belief_tour, visits.VISIT))
     sizes, cells, logs = network.sizes, messages.cells, messages.logs
     marginals, means = np.empty(sum(sizes)), np.empty(len(plan.nodes) - plan.first_utility)
     reach, values = np.empty(plan.policy_rows), messages.option_values.copy()

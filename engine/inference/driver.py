@@ -13,7 +13,7 @@ from engine import jit
 from engine.arrays import Floats, Ints, unnamed
 from engine.compiler.network import Network
 from engine.compiler.plan import ABOVE, ENTRIES, TILTED_COST, UP, WORK, Plan
-from engine.inference import kernels, large_tables, loading
+from engine.inference import kernels, large_tables, loading, products, visits
 from engine.inference.state import (
     Scratch,
     Settings,
@@ -30,9 +30,9 @@ _WORTH_A_CALL = 2048  # entries of a table; smaller ones are stored together
 
 
 class Update(NamedTuple):
-    """How a visit changes a policy; ``kernels`` explains the actions."""
+    """How a visit changes a policy; ``visits`` explains the actions."""
 
-    action: int = kernels.VISIT
+    action: int = visits.VISIT
     tremble: float = 0.0
     memory: float = 1.0
     gain: float = 1.0
@@ -136,7 +136,7 @@ class Driver:
         sizes = self.network.sizes
         scratch = Scratch(
             np.zeros((4, len(sizes)), np.int64),
-            np.empty((2, max(kernels.BLOCK, max(sizes, default=1)), 2), np.uint64),
+            np.empty((2, max(products.BLOCK, max(sizes, default=1)), 2), np.uint64),
             np.empty(len(self._stamps) + 2, np.int64),
         )
         return unnamed(scratch)
@@ -163,7 +163,7 @@ class Driver:
                 )
                 if peak >= 0:
                     status.faintest = min(status.faintest, faintest)
-                    kernels.rescale(plan.branches, self._cells, self._given[0], message, peak)
+                    products.rescale(plan.branches, self._cells, self._given[0], message, peak)
                     return True
             self._store_leaves([leaf])
         return False
@@ -180,7 +180,7 @@ class Driver:
 
         def compute(part: int) -> float:
             strides, offsets, _ = self._scratch[part % threads]
-            return kernels.contract(
+            return products.contract(
                 *plan.layout, cells, self._given[0], self._found[0], strides, offsets,
                 message, first, second, part, parts,
             )  # fmt: skip
@@ -193,7 +193,7 @@ class Driver:
                 self.checkpoint()
             other = self._helper.submit(compute, part + 1) if threads > 1 else None
             peak = max(peak, compute(part), other.result() if other else peak)
-        kernels.rescale(plan.branches, cells, self._given[0], message, peak)
+        products.rescale(plan.branches, cells, self._given[0], message, peak)
         stamps[message] = stamp
 
 

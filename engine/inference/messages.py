@@ -9,7 +9,7 @@ import numpy as np
 from engine.arrays import Array, Bools, Floats, Ints
 from engine.compiler.network import Network, Strategy
 from engine.compiler.plan import ENTRIES, TWIN, UP, Plan
-from engine.inference import kernels, loading
+from engine.inference import loading, visits
 from engine.inference.driver import NO_UPDATE, Driver
 from engine.inference.driver import Update as Update
 from engine.inference.state import (
@@ -50,7 +50,7 @@ class Messages(Driver):
     ) -> None:
         super().__init__(plan, network, damping)
         self.choices = self._choices[CHOSEN]
-        self._measure = np.full((1, 2), kernels.MEASURE)
+        self._measure = np.full((1, 2), visits.MEASURE)
         self._every_utility = np.ones(len(plan.nodes) - plan.first_utility, np.bool_)
         self.load(network, checkpoint, logs, seed)
 
@@ -96,7 +96,7 @@ class Messages(Driver):
     def appraise(self, choices: Array) -> None:
         """Follow these choices, having valued the rows that they never reach."""
         self.adopt(choices, TREMBLE)
-        self.sweep(Update(kernels.APPRAISE), self.plan.active_tour)
+        self.sweep(Update(visits.APPRAISE), self.plan.active_tour)
         self.adopt(choices)
 
     def soften(self, lean: float) -> None:
@@ -107,7 +107,7 @@ class Messages(Driver):
 
     def sweep(self, update: Update, leaves: Ints) -> float:
         """Update these leaves, which are policies and links; return the largest change."""
-        if update.action == kernels.POWER and update.memory:
+        if update.action == visits.POWER and update.memory:
             return self._proximal_step(update, leaves)
         return self._pass(update, leaves)
 
@@ -124,12 +124,12 @@ class Messages(Driver):
                 break
         change = float(np.abs(np.exp(levels) - np.exp(anchor)).max(initial=0))
         anchor[:] = levels
-        return max(change, self._pass(Update(kernels.POWER, gain=0.0), leaves))
+        return max(change, self._pass(Update(visits.POWER, gain=0.0), leaves))
 
     def _pass(self, update: Update, leaves: Ints) -> float:
         program = steps(leaves, update.action)
         if not self.plan.is_tree:
-            program[self.plan.branches[leaves, TWIN] >= 0, 1] = kernels.PULL
+            program[self.plan.branches[leaves, TWIN] >= 0, 1] = visits.PULL
         return self.run(program, update)
 
     def settle(self, most_sweeps: int, tolerance: float) -> bool:
@@ -146,7 +146,7 @@ class Messages(Driver):
     def calibrate(self) -> None:
         """Bring the message into every table up to date."""
         tour = self.plan.tour
-        self.run(steps(tour[tour < len(self.plan.nodes)], kernels.VISIT))
+        self.run(steps(tour[tour < len(self.plan.nodes)], visits.VISIT))
 
     def value(self, leaf: int | None = None) -> float:
         """The objective under the present policies: exact on a tree, else the Bethe estimate.

@@ -1,7 +1,7 @@
 """Valuing a strategy by sampling, where exact inference is too wide.
 
 Each batch is an independent particle population, so the spread between batches gives the standard
-error whatever the evidence. A product of many utilities is dominated by outcomes that plain samples
+error whatever the evidence. A product or a risk attitude can hang on outcomes that plain samples
 never reach, so it gets populations of its own, which treat the utilities as evidence.
 """
 
@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Array, Floats
+from engine.arrays import Array, Floats, spreads
 from engine.compiler.network import Network, Strategy
 from engine.errors import Cancelled, ModelError
 from engine.factors import Factor
 from engine.inference.sampling_particles import Population, Sampler, flatten, normalise, tally
-from engine.inference.sampling_proposal import propose
+from engine.inference.sampling_proposal import WEIGH, propose
 from engine.jit.clock import now
 
 BATCHES = 40
@@ -25,6 +25,8 @@ TOTAL_DRAWS = 160_000_000  # of single nodes, within the limits on a batch's siz
 SMALLEST_BATCH, LARGEST_BATCH = 256, 4096
 FEWEST_BATCHES = 4  # that give a usable standard error
 PILOT_BATCHES, PILOT_SIZE = 8, 16  # the answer when there is no time for more
+_STEEP, _GENTLE = 2, 1e-6  # the tilt times the range of the scores
+_ROUNDING = 1e-16  # of a log mass, at each node
 _UNMET = "impossible, or too unlikely for any sample to meet it"
 
 
@@ -68,10 +70,14 @@ def estimate(
 
     network, rng = network.following(strategy), np.random.default_rng(seed)
     plain = _sampler(network, lambda: out_of_time(0.25))
-    spreads = _spreads(network)
-    tilted = None
-    if network.tilt and abs(network.tilt) * math.hypot(*spreads) > 2:
-        tilted = Sampler(network, propose(network, network.tilt, lambda: out_of_time(0.5)))
+    ranges = spreads(list(network.scores.values())).tolist()
+    # Noise in the evidence's weight would drown a gentle tilt.
+    steepness = abs(network.tilt) * math.hypot(*ranges) if network.tilt else 0.0
+    if steepness > (_STEEP if WEIGH in plain.drawn else _GENTLE):
+        proposal = propose(network, network.tilt, lambda: out_of_time(0.5))
+        tilted, unseen = Sampler(network, proposal), proposal.widest_weight / abs(network.tilt)
+    else:
+        tilted, unseen = None, _widest_possible(network, ranges)
 
     def collect(count: int, size: int, interrupted: Callable[[], bool]) -> _Batches:
         batches = _Batches(network, size)
@@ -92,8 +98,6 @@ def estimate(
         batches = pilot
     if not batches.found:
         raise Cancelled() if stopped() else network.impossible_evidence(_UNMET)
-    # An outcome that no sample met may still have a probability of about one in their number.
-    unseen = 0.0 if tilted else _widest_possible(network, spreads)
     return batches.summary(unseen)
 
 
@@ -181,10 +185,12 @@ class _Batches:
             self.outcomes.append(_expectation(population.weights, scores))
 
     def summary(self, unseen: float) -> Estimate:
+        """An outcome that no sample met may still cost ``unseen``, about once in their number."""
         network, count = self.network, len(self.log_masses)
         log_masses, outcomes = np.array(self.log_masses), np.array(self.outcomes)
         if network.tilt:
             value, error = _log_ratio(outcomes, log_masses)
+            error = math.hypot(error, _ROUNDING * len(network.names))
             value, error = value / network.tilt, error / abs(network.tilt)
         else:
             value, error = _weighted_mean(outcomes, log_masses)
@@ -238,16 +244,10 @@ def _expectation(weights: Floats, scores: Floats) -> float:
     return float((weights * np.where(weights > 0, scores, 0.0)).sum())
 
 
-def _spreads(network: Network) -> list[float]:
-    """The range of each utility's scores."""
-    extremes = [(float(table.min()), float(table.max())) for table in network.scores.values()]
-    return [math.inf if low == -math.inf else high - low for low, high in extremes]
-
-
-def _widest_possible(network: Network, spreads: list[float]) -> float:
+def _widest_possible(network: Network, ranges: list[float]) -> float:
     """The largest finite range of a utility, leaving out cells that a parent's table rules out."""
     widest = 0.0
-    for spread, node in sorted(zip(spreads, network.scores, strict=True), reverse=True):
+    for spread, node in sorted(zip(ranges, network.scores, strict=True), reverse=True):
         if widest < spread < math.inf:
             scope, scores = network.parents[node], network.scores[node]
             possible = np.ones(scores.shape, np.bool_)

@@ -158,7 +158,8 @@ def advance(
             uniform = np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
             state = 0
             for threshold in range(thresholds):
-                state += values[np.uint64(cells[particle] + threshold)] <= uniform
+                uniform -= values[np.uint64(cells[particle] + threshold)]
+                state += uniform >= 0
             states[node, particle] = state
     return end, False
 

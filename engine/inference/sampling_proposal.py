@@ -12,10 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, aligned
+from engine.arrays import Floats, aligned, spreads
 from engine.compiler.network import Network
 
 TOTAL_ENTRIES = 2**21  # shared among the nodes' rewritten tables
+_LEAST_BUDGET = 256  # entries of one
+_MOST_URGENT, _WEAKER = 200, 1000  # nodes; times weaker than the strongest, and still urgent
 WEIGH = -1  # in place of a node: the step adds its table to the log weight
 
 
@@ -25,7 +27,7 @@ class Factor(NamedTuple):
 
 
 class Step(NamedTuple):
-    """Draw ``node`` from a table of cumulative probabilities, or ``WEIGH`` by one of logarithms."""
+    """Draw ``node`` from a table of probabilities, or ``WEIGH`` by one of logarithms."""
 
     node: int
     scope: tuple[int, ...]  # ends with the node that is drawn
@@ -36,15 +38,25 @@ class Proposal(NamedTuple):
     steps: list[Step]
     log_scale: float  # the part of the weight that all samples share
 
+    @property
+    def widest_weight(self) -> float:
+        """The largest finite range of a step's log weights."""
+        ranges = spreads([step.table for step in self.steps if step.node == WEIGH])
+        return float(ranges.max(initial=0, where=ranges < np.inf))
+
 
 def propose(network: Network, tilt: float, hurried: Callable[[], bool]) -> Proposal:
     """Steps whose mean weight is P(evidence) · E[exp(tilt · score) | evidence].
 
-    Once ``hurried()``, the remaining likelihoods are left as plain weights.
+    Once ``hurried()``, the remaining likelihoods are left as plain weights, but for a few of the
+    strongest: those may be rare losses, which no sample would meet.
     """
     order = _sampling_order(network)
     rank = {node: position for position, node in enumerate(order)}
-    budget = min(max(TOTAL_ENTRIES // max(len(order), 1), 256), 2**15)
+    budget = min(max(TOTAL_ENTRIES // max(len(order), 1), _LEAST_BUDGET), 2**15)
+    ranges = spreads(list(network.scores.values()))
+    urgent = abs(tilt) * ranges.max(initial=0, where=ranges < np.inf) / _WEAKER
+    urgent_left = _MOST_URGENT
     buckets: dict[int | None, list[Factor]] = defaultdict(list)
 
     def postpone(factor: Factor) -> None:
@@ -61,8 +73,13 @@ def propose(network: Network, tilt: float, hurried: Callable[[], bool]) -> Propo
             scope, table = (*network.parents[node], node), network.tables[node]
             ahead = buckets.pop(node, [])
             if ahead and hurried():
-                steps += [Step(WEIGH, *factor) for factor in ahead]
-            elif ahead:
+                budget = _LEAST_BUDGET
+                if urgent_left and max(map(_strength, ahead)) >= urgent:
+                    urgent_left -= 1
+                else:
+                    steps += [Step(WEIGH, *factor) for factor in ahead]
+                    ahead = []
+            if ahead:
                 own, *others = _mini_buckets(network, Factor(scope, np.log(table)), ahead, budget)
                 scope, logs = _combined(network, own, node)
                 message, logs = _split(logs, 0.0)
@@ -75,8 +92,7 @@ def propose(network: Network, tilt: float, hurried: Callable[[], bool]) -> Propo
                     message, logs = _split(logs, typical)
                     postpone(Factor(other_scope[:-1], message))
                     steps.append(Step(WEIGH, other_scope, logs))
-            cumulative = table.cumsum(-1)
-            steps.append(Step(node, scope, cumulative / cumulative[..., -1:]))
+            steps.append(Step(node, scope, table))
     return Proposal(steps[::-1], sum(float(factor.table) for factor in buckets[None]))
 
 

@@ -12,6 +12,7 @@ from engine.arrays import Floats
 from engine.compiler.network import Network
 from engine.compiler.ordering import best_order
 from engine.compiler.relevance import essential
+from engine.compiler.scopes import Scopes
 from engine.deadline import Stop
 from engine.errors import TooLarge
 from engine.factors import Factor
@@ -50,12 +51,12 @@ def totals_of(network: Network, stop: Stop, seed: int, like: Totals | None = Non
     ]
     order = moments = outcomes = None
     if like is None or like.moments_exact:
-        order = best_order(scopes, network.sizes, _WIDEST, stop.raise_if_stopped)
+        order = best_order(Scopes.of(scopes), network.sizes, _WIDEST, stop.raise_if_stopped)
     if order is not None:
         with suppress(TooLarge):
-            moments = distribution.moments(network, order.variables, stop)
+            moments = distribution.moments(network, order.variables.tolist(), stop)
             if like is None or not like.samples:
-                outcomes = distribution.outcomes(network, order.variables, stop)
+                outcomes = distribution.outcomes(network, order.variables.tolist(), stop)
     samples = 0
     if outcomes is None:
         samples = min(_MOST_SAMPLES, max(_FEWEST_SAMPLES, _SAMPLED_STATES // len(network.names)))

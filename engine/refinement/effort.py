@@ -8,6 +8,7 @@ from engine.compiler import relevance
 from engine.compiler.choice import ENTRIES_PER_SECOND
 from engine.compiler.ordering import best_order
 from engine.compiler.plan import TILTED_COST
+from engine.compiler.scopes import Scopes
 from engine.continuous.discretised import Discretised
 from engine.lowering import lower
 from engine.model.policy import Policies
@@ -58,7 +59,7 @@ def effort_of(
             size * growth if grows and size > 1 else size
             for size, grows in zip(network.sizes, growing, strict=True)
         ]
-        order = best_order(scopes, sizes, _BEYOND_REACH, check)
+        order = best_order(Scopes.of(scopes), sizes, _BEYOND_REACH, check)
         policies = sum(
             math.prod(sizes[n] for n in (*network.parents[d], d)) for d in network.decisions
         )

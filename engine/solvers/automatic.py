@@ -5,41 +5,40 @@ reads what the other thread finds, except to stop, so its path depends on the se
 """
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 
 from engine.arrays import varying
 from engine.compiler.choice import ENTRIES_PER_SECOND
 from engine.compiler.network import Network, Strategy
-from engine.inference import kernels
+from engine.errors import Cancelled, TooLarge
+from engine.inference import visits
 from engine.inference.messages import TREMBLE, Update
 from engine.solvers import local_search, rollouts
 from engine.solvers.methods import best_responses, iterate
 from engine.solvers.prover import Prover
-from engine.solvers.records import Guarantee
 from engine.solvers.run import Interrupted, Run
-from engine.solvers.valuation import Valuation, local_or_none, value_best, value_strategy
+from engine.solvers.short_memory import Widening, carried_over, is_beaten
+from engine.solvers.valuation import Answer, Valuation, local_or_none, value_best, value_strategy
 
 _RESPONSES = 12  # sweeps of best responses that finish a start on a loopy graph
 _FRUITLESS_STARTS = 12  # on a loopy graph, after which the search has stalled
 _ROLLOUT_SWEEPS, _ROLLOUT_SHARE = 3, 0.2  # and the share of the time limit for each
 
 
-def search_and_prove(run: Run, start: Strategy | None) -> tuple[Valuation, Guarantee, float]:
-    """The strategy with its value, its guarantee, and the bound."""
+def search_and_prove(
+    run: Run, start: Strategy | None, widening: Widening | None
+) -> tuple[Run, Answer]:
+    """The answer, and the run that it comes from."""
     full = run.compiled.relevance.applied_to(run.network)
     with Prover(run, full) as prover:
-        try:
-            if start is not None:
-                run.messages.adopt(run.enter(start), TREMBLE)
-                iterate(run, best_responses, run.options.max_sweeps)
-                run.begin()
-            _search(run, prover)
-        except Interrupted:
-            run.note_interruption()
-        run.interruptible = False
-        valuation = value_best(run)
-        if not valuation.standard_error:
-            prover.offer(valuation.value)
+        if widening and widening.share < 1:
+            run.reserve = max(run.reserve, (1 - widening.share) * run.clock.seconds_left)
+        valuation = _best_found(run, start, prover)
+        if widening and widening.share < 1 and not (prover.gap.closed or run.clock.expired):
+            with suppress(Cancelled, TooLarge):
+                run, valuation = _widened(run, valuation, widening, prover)
+            prover.follow(run)
         prover.wait()
     if (rival := prover.rival(valuation.value, valuation.standard_error)) is not None:
         valuation = _adopted(run, full, rival).known_to_be(prover.gap.value)
@@ -49,7 +48,42 @@ def search_and_prove(run: Run, start: Strategy | None) -> tuple[Valuation, Guara
         run.converged, run.ending = True, "finished"
     run.upper_bound, run.best_value = bound, valuation.value
     run.report(valuation.value)
-    return valuation, "optimal" if proved else local_or_none(run, valuation), bound
+    return run, (valuation, "optimal" if proved else local_or_none(run, valuation), bound)
+
+
+def _best_found(run: Run, start: Strategy | None, prover: Prover) -> Valuation:
+    try:
+        if start is not None:
+            run.messages.adopt(run.enter(start), TREMBLE)
+            iterate(run, best_responses, run.options.max_sweeps)
+            run.begin()
+        _search(run, prover)
+    except Interrupted:
+        run.note_interruption()
+    run.interruptible = False
+    valuation = value_best(run)
+    if not valuation.standard_error:
+        prover.offer(valuation.value)
+    return valuation
+
+
+def _widened(
+    short: Run, found: Valuation, widening: Widening, prover: Prover
+) -> tuple[Run, Valuation]:
+    """The better of what was found with short memory, and what wider policies make of it."""
+    options = short.options
+    spare = options.memory_limit - prover.megabytes - 2 * short.plan.megabytes
+    limits = replace(options, memory_limit=math.ceil(max(spare, options.memory_limit / 8)))
+    compiled = widening.compile(limits)
+    limits = replace(limits, time_limit=(1 - widening.share) * options.time_limit)
+    wide = Run(compiled, short.network, limits, short.clock)
+    prover.follow(wide)
+    start = widening.start(wide.network) if widening.start else carried_over(found, wide.network)
+    valuation = _best_found(wide, start, prover)
+    if wide.ending != "finished":
+        short.ending = wide.ending
+    wide.ending = short.ending
+    return (wide, valuation) if is_beaten(found, valuation) else (short, found)
 
 
 def _adopted(run: Run, full: Network, strategy: Strategy) -> Valuation:
@@ -60,7 +94,7 @@ def _adopted(run: Run, full: Network, strategy: Strategy) -> Valuation:
         run.offer(choices)
         if run.plan.is_tree and not run.clock.expired:  # a proof is blind to rows never reached
             run.messages.adopt(choices, TREMBLE)
-            run.messages.sweep(Update(kernels.BEST, TREMBLE), run.compiled.backward)
+            run.messages.sweep(Update(visits.BEST, TREMBLE), run.compiled.backward)
             run.offer(wins_ties=True)
         return value_best(run)
     parents, slim = list(full.parents), {}
@@ -108,7 +142,7 @@ def _restart_on_loops(run: Run, most_work: float) -> None:
             run.messages.adopt(run.best, TREMBLE)
             run.messages.soften(2 + start % 4)
         for sweep in range(1, 21):
-            residual = run.tour(Update(kernels.MIRROR, TREMBLE, gain=sweep / 5, noise=1 / sweep))
+            residual = run.tour(Update(visits.MIRROR, TREMBLE, gain=sweep / 5, noise=1 / sweep))
             run.report(run.messages.value(), residual, 5 / sweep)
         run.converged |= iterate(run, best_responses, _RESPONSES)
         start += 1

@@ -27,7 +27,7 @@ def with_chosen_beliefs(valuation: Valuation, options: Options, deadline: Deadli
     if options.beliefs == "mean-field":
         marginals = mean_field.mean_field(settled, check)
     elif options.beliefs == "loopy":
-        loopy = affordable_loopy(settled, options, check)
+        loopy = affordable_loopy(settled, options)
         messages = Messages(loopy, settled, check, damping=options.damping)
         messages.settle(options.max_sweeps, options.tolerance)
         marginals, exact = beliefs.read(messages).marginals, loopy.is_tree

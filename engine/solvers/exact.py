@@ -12,7 +12,7 @@ import numpy as np
 from engine.arrays import Array, Floats
 from engine.compiler.plan import UP
 from engine.compiler.stakes import Stakes
-from engine.inference import kernels
+from engine.inference import visits
 from engine.inference.messages import Messages, Update
 from engine.solvers import penalties
 from engine.solvers.run import Run
@@ -20,7 +20,7 @@ from engine.solvers.run import Run
 _DROWNS = 1e4  # a total this many times the finest score rounds it to fewer than nine digits
 _GAP = 100  # between the sizes of utilities
 _LONG_CHAIN = 32  # decisions; with fewer, recomputing the messages for each costs little
-_BEST = Update(kernels.BEST)
+_BEST = Update(visits.BEST)
 
 
 def solve_exactly(run: Run) -> None:
@@ -52,7 +52,7 @@ def _sweep_on_stakes(run: Run) -> None:
         _respond_to_stakes(run, network.scores, messages.choices.copy())
     # Rows that are never reached keep their margins, at the level of the rows that are.
     at_stake, values = messages.option_values.copy(), messages.option_values
-    messages.sweep(Update(kernels.APPRAISE), run.plan.active_tour)
+    messages.sweep(Update(visits.APPRAISE), run.plan.active_tour)
     for node, _, rows, entries in run.plan.policy_places:
         chosen = (
             np.arange(entries.start, entries.stop, network.sizes[node]) + messages.choices[rows]

@@ -16,7 +16,7 @@ _LARGEST_BELIEF = 1_000_000  # entries
 def junction_view(messages: Messages) -> JunctionView:
     plan, names = messages.plan, messages.network.names
     graph, above = plan.graph, plan.branches[:, ABOVE].tolist()
-    joins = {join: (left, right, work) for join, left, right, work in graph.joins}
+    joins = {join: (left, right, work) for join, left, right, work in graph.joins.tolist()}
     variables = {
         j: {*graph.scopes[left], *graph.scopes[right]} for j, (left, right, _) in joins.items()
     }
@@ -57,7 +57,7 @@ def junction_view(messages: Messages) -> JunctionView:
         for join in shown
     )
     ends = [(join, join, parent) for join, parent in edges]
-    ends += [(first, above[first], above[second]) for first, second in graph.links]
+    ends += [(first, above[first], above[second]) for first, second in graph.links.tolist()]
     separators = tuple(
         Separator((index[largest(first)], index[largest(second)]), named(graph.scopes[branch]))
         for branch, first, second in ends

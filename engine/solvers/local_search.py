@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from engine.arrays import Ints
-from engine.inference import kernels
+from engine.inference import visits
 from engine.inference.messages import Update
 from engine.solvers.methods import best_responses, iterate
 from engine.solvers.run import Run
@@ -85,13 +85,13 @@ class _Trials:
         shaken = [leaf for leaf in onward if leaf in upset]
         if draw.random() < 0.5:
             # A soft, noisy start lets a sender and its listener agree on a code.
-            start = [(shaken, kernels.SCRAMBLE)]
-            start += [(shaken[::-1], kernels.MIRROR), (shaken, kernels.MIRROR)] * 3
+            start = [(shaken, visits.SCRAMBLE)]
+            start += [(shaken[::-1], visits.MIRROR), (shaken, visits.MIRROR)] * 3
         else:
-            start = [(shaken, kernels.SHAKE)]
-            start.append(([leaf for leaf in back if leaf not in upset], kernels.BEST))
-        responses = [(onward, kernels.BEST), (back, kernels.BEST), (onward, kernels.BEST)]
-        return [*start, *responses, (onward[-1:], kernels.JUDGE), (back, kernels.SETTLE)]
+            start = [(shaken, visits.SHAKE)]
+            start.append(([leaf for leaf in back if leaf not in upset], visits.BEST))
+        responses = [(onward, visits.BEST), (back, visits.BEST), (onward, visits.BEST)]
+        return [*start, *responses, (onward[-1:], visits.JUDGE), (back, visits.SETTLE)]
 
     def _near(self, centre: int) -> list[int]:
         """The decisions closest to this one in the diagram, itself first."""

@@ -7,7 +7,7 @@ Nilsson, "Representing and Solving Decision Problems with Limited Information" (
 
 from collections.abc import Callable
 
-from engine.inference import kernels
+from engine.inference import visits
 from engine.inference.messages import TREMBLE, Update
 from engine.options import Method, Options
 from engine.solvers.run import Run
@@ -29,19 +29,19 @@ def update_rule(method: Method, options: Options) -> UpdateRule:
 
 
 def best_responses(sweep: int) -> tuple[Update, float]:
-    return Update(kernels.BEST, TREMBLE), 0
+    return Update(visits.BEST, TREMBLE), 0
 
 
 def _meu_bp(epsilon: float, noise: float = 0.0) -> tuple[Update, float]:
     """The policy is b^(1/ε), and outgoing messages carry it to the power 1 − ε."""
     if epsilon < 1e-12:
-        return Update(kernels.SHARE, TREMBLE), 0
-    return Update(kernels.POWER, TREMBLE, 0, 1 / epsilon, 1 - epsilon, noise), epsilon
+        return Update(visits.SHARE, TREMBLE), 0
+    return Update(visits.POWER, TREMBLE, 0, 1 / epsilon, 1 - epsilon, noise), epsilon
 
 
 def _proximal(weight: float) -> tuple[Update, float]:
     """Together, the policies become themselves times b^(1/w)."""
-    return Update(kernels.POWER, gain=1 / weight, exponent=1 - weight), weight
+    return Update(visits.POWER, gain=1 / weight, exponent=1 - weight), weight
 
 
 def run_method(run: Run) -> None:
@@ -50,7 +50,7 @@ def run_method(run: Run) -> None:
     for start in range(1 + options.restarts):
         if start:  # a run begins at uniform policies, with its first pass done
             run.begin()
-            run.randomise(kernels.SHAKE if options.method == "spu" else kernels.SCRAMBLE)
+            run.randomise(visits.SHAKE if options.method == "spu" else visits.SCRAMBLE)
         before = run.best
         converged = iterate(run, update_rule(options.method, options), options.max_sweeps)
         if not start or run.best is not before:
@@ -64,11 +64,11 @@ def iterate(run: Run, updates: UpdateRule, most_sweeps: int) -> bool:
         update, temperature = updates(sweep)
         residual = run.sweep(update)
         value = run.offer()
-        if update.action == kernels.POWER and update.memory:
+        if update.action == visits.POWER and update.memory:
             value = run.messages.value()  # the messages carry true, though random, policies
         run.report(value, residual, temperature)
         if residual <= run.options.tolerance:
             run.offer(wins_ties=True)  # at a fixed point, even the unreached rows are well chosen
-            if update.action == kernels.POWER or not run.stop_trembling(value):
+            if update.action == visits.POWER or not run.stop_trembling(value):
                 return True
     return False

@@ -1,7 +1,7 @@
 """Running the bounds on a second thread, beside the search for strategies."""
 
 import math
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from types import TracebackType
 
@@ -26,14 +26,19 @@ class Prover:
         self.gap.offer_bound(best_cases(full))
         self._own: Strategy = {}
         self._thread = ThreadPoolExecutor(1, "meugui-bounds")
+        self._work = Future[None]()
+        limit = run.options.memory_limit
+        # Room can buy a small diagram its exact solution, but barely moves a large one's bound.
+        share = limit // (2 if len(full.names) <= _SMALL_DIAGRAM else 3)
+        self.megabytes = max(1, min(share, limit - math.ceil(2 * run.plan.megabytes)))
 
     def __enter__(self) -> "Prover":
-        limit = self._run.options.memory_limit
-        # Room can buy a small diagram its exact solution, but barely moves a large one's bound.
-        share = limit // (2 if len(self._full.names) <= _SMALL_DIAGRAM else 3)
-        room = max(1, min(share, limit - math.ceil(2 * self._run.plan.megabytes)))
-        self._work = self._thread.submit(tighten, self._full, self.gap, self._deadline, room)
-        self._run.on_report = self.exchange
+        self.follow(self._run)
+        if self._deadline.expired:  # it would only hold up the first strategy
+            self._work.set_result(None)
+        else:
+            limits = self._deadline, self.megabytes
+            self._work = self._thread.submit(tighten, self._full, self.gap, *limits)
         return self
 
     def __exit__(self, kind: type | None, error: object, trace: TracebackType | None) -> None:
@@ -43,6 +48,12 @@ class Prover:
         if kind is None:
             with suppress(MemoryError):  # the bound so far still holds
                 self._work.result()
+
+    def follow(self, run: Run) -> None:
+        """From now on, this is the search that runs beside the bounds."""
+        self._run.on_report = None
+        self._run, run.on_report = run, self.exchange
+        run.show_graph()
 
     def exchange(self) -> None:
         run = self._run

@@ -78,7 +78,7 @@ class _Future:
         self._tables = flatten(
             network,
             [(*network.parents[node], node) for node in drawn],
-            [network.tables[node].cumsum(-1) for node in drawn],
+            [network.tables[node] for node in drawn],
         )
         self._scores = flatten(
             network, [network.parents[node] for node in paid], [network.scores[n] for n in paid]

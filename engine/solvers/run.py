@@ -9,11 +9,11 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Array, Floats
-from engine.compiler.choice import Compiled
+from engine.compiler.choice import Compiled, seconds_to_prepare
 from engine.compiler.network import Network, Strategy
 from engine.deadline import Deadline
 from engine.errors import Cancelled
-from engine.inference import beliefs, kernels
+from engine.inference import beliefs, visits
 from engine.inference.messages import TREMBLE, Messages, Update, collect
 from engine.options import Options
 from engine.solvers.junction_view import junction_view
@@ -87,12 +87,15 @@ class Run:
         else:
             spare.load(self.network, check, False, seed)
         self.messages = collect(spare, options, first)
-        if clock.monitor is not None:
-            clock.monitor.junction = functools.partial(junction_view, self.messages)
+        self.show_graph()
         if self.plan.is_tree:
             self.reserve = min(6 * (clock.seconds - started), options.time_limit / 2)
         else:
-            self.reserve = min(0.15 * options.time_limit, 3.0)
+            self.reserve = min(0.15 * options.time_limit, 3.0) + seconds_to_prepare(network)
+
+    def show_graph(self) -> None:
+        if self.clock.monitor is not None:
+            self.clock.monitor.junction = functools.partial(junction_view, self.messages)
 
     @property
     def judge(self) -> Messages:
@@ -150,7 +153,7 @@ class Run:
         self._stride = 1
         self.messages.settle(4, self.options.tolerance)
 
-    def randomise(self, action: int = kernels.SCRAMBLE) -> None:
+    def randomise(self, action: int = visits.SCRAMBLE) -> None:
         self.tour(Update(action, tremble=1e-3))
 
     def offer(self, choices: Array | None = None, wins_ties: bool = False) -> float:
@@ -161,7 +164,7 @@ class Run:
             self.judge.settle(8, 1e-3)
             self._judged = choices.copy(), self.judge.value()
         choices, value = self._judged
-        rounding = 1e-300 + kernels.TIE * min(abs(value - self.messages.offset), 1e300)
+        rounding = 1e-300 + visits.TIE * min(abs(value - self.messages.offset), 1e300)
         if self.best is None or value > self.best_value + (-rounding if wins_ties else rounding):
             self.best, self.best_value = choices, value
         return value

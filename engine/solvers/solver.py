@@ -2,16 +2,20 @@
 
 import functools
 import math
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import Literal
 
-from engine.compiler.choice import Compiled, approximated, whole_tree
+from engine.compiler.choice import (
+    Compiled,
+    approximated,
+    seconds_to_prepare,
+    whole_tree,
+)
 from engine.compiler.network import Network, Strategy
 from engine.compiler.relevance import Relevance, analyse
-from engine.errors import Cancelled, TooLarge
+from engine.errors import TooLarge
 from engine.inference.messages import TREMBLE, Messages
 from engine.options import Options
 from engine.solvers import penalties, short_memory
@@ -20,13 +24,10 @@ from engine.solvers.exact import solve_exactly
 from engine.solvers.methods import run_method
 from engine.solvers.records import Ending, Guarantee, Sweep
 from engine.solvers.run import Clock, Interrupted, Run
+from engine.solvers.short_memory import Start, Widening
 from engine.solvers.uncapping import uncapped
-from engine.solvers.valuation import Valuation, local_or_none, value_best
+from engine.solvers.valuation import Answer, Valuation, local_or_none, value_best
 
-# Gives a strategy to go on from, once it is known what each decision of the network looks at.
-Start = Callable[[Network], Strategy]
-
-Answer = tuple[Valuation, Guarantee, float | None]  # the last is the upper bound
 # The options that the choice of a graph depends on.
 _SHAPING = attrgetter("method", "graph", "time_limit", "cluster_budget", "memory_limit")
 _WORTH_KEEPING = 10_000  # entries of messages; allocating more is slight beside passing them
@@ -62,39 +63,22 @@ class NetworkSolver:
         self, network: Network, options: Options, clock: Clock, start: Start | None = None
     ) -> Outcome:
         relevance, compiled = self._analyse(network, options, clock), self._compiled
-        if not (compiled and compiled.solvable_exactly):
-            remembers = options.method == options.graph == "auto" and network.revealed is not None
-            if share := remembers and short_memory.time_share(network, relevance, options):
-                return self._short_memory_first(network, options, clock, start, share)
-        compiled = compiled or self._compile(network, options, clock)
-        return self._solve(compiled, network, options, clock, start)
-
-    def _short_memory_first(
-        self, network: Network, options: Options, clock: Clock, start: Start | None, share: float
-    ) -> Outcome:
-        relevance, check = self._analyse(network, options, clock), clock.stop.raise_if_stopped
-        limits = replace(options, time_limit=share * options.time_limit)
-        if self._short is None:
-            self._short = short_memory.narrowed_to_drawn(network, relevance, limits, check)
-        if share == 1:
-            return self._solve(self._short, network, options, clock, start)
-        short = self._solve(self._short, network, limits, clock.share(share), start)
-        if short.guarantee == "optimal" or clock.stopped:
-            return short
-        limits = replace(options, time_limit=(1 - share) * options.time_limit)
-        onward = start or functools.partial(short_memory.carried_over, short.valuation)
-        try:
-            wide = self._solve(
-                self._compile(network, options, clock), network, limits, clock, onward
+        share, check = 0.0, clock.stop.raise_if_stopped
+        is_automatic = options.method == options.graph == "auto"
+        if (
+            is_automatic
+            and network.revealed is not None
+            and not (compiled and compiled.solvable_exactly)
+        ):
+            share = short_memory.time_share(network, relevance, options)
+        if not share:
+            return self._solve(
+                self._compile(network, options, clock), network, options, clock, start
             )
-        except Cancelled:
-            return replace(short, ending="stopped")
-        bound = min(each.upper_bound for each in (short, wide) if each.upper_bound is not None)
-        if wide.guarantee == "optimal":
-            return wide
-        best = wide if short_memory.is_beaten(short.valuation, wide.valuation) else short
-        valuation = best.valuation.at_most(bound)
-        return replace(best, valuation=valuation, upper_bound=bound, ending=wide.ending)
+        if self._short is None:
+            self._short = short_memory.narrowed_to_drawn(network, relevance, options, check)
+        widening = Widening(share, functools.partial(self._compile, network, clock=clock), start)
+        return self._solve(self._short, network, options, clock, start, widening)
 
     def _solve(
         self,
@@ -103,6 +87,7 @@ class NetworkSolver:
         options: Options,
         clock: Clock,
         start: Start | None,
+        widening: Widening | None = None,
     ) -> Outcome:
         spare, self._spare = self._spare, None
         if compiled.solvable_exactly:
@@ -112,21 +97,22 @@ class NetworkSolver:
             if compiled.plan.entries <= _WORTH_KEEPING and clock.monitor is None:
                 self._spare = run.messages
         else:
-            run, answer = _search(compiled, network, options, clock, start)
+            hurried = clock.earlier(_time_to_finish(network, options))
+            run, answer = _search(compiled, network, options, hurried, start, widening)
         valuation, guarantee, bound = answer
         valuation = valuation.at_most(bound)
         try:
             valuation = with_chosen_beliefs(valuation, options, clock)
         except Interrupted:  # the automatic beliefs stand
             run.note_interruption()
-        if valuation.standard_error and clock.expired:  # that cut the sampling short
+        if valuation.standard_error and run.clock.expired:  # that cut the sampling short
             run.note_interruption()
         exact_path = options.method == "auto" and compiled.solvable_exactly
         return Outcome(
             valuation,
             guarantee,
             bound,
-            compiled.omitted if valuation.network is run.network else {},
+            run.compiled.omitted if valuation.network is run.network else {},
             "meu-bp" if exact_path else options.method,
             "tree" if run.plan.is_tree else "loopy",
             run.converged,
@@ -158,14 +144,26 @@ class NetworkSolver:
         return self._relevance
 
     def _compile(self, network: Network, options: Options, clock: Clock) -> Compiled:
-        relevance = self._analyse(network, options, clock)
         if self._compiled is None:
-            self._compiled = approximated(network, relevance, options, clock.stop.raise_if_stopped)
+            assert self._relevance is not None
+            check = clock.stop.raise_if_stopped
+            self._compiled = approximated(network, self._relevance, options, check)
         return self._compiled
 
 
+def _time_to_finish(network: Network, options: Options) -> float:
+    """For the bounds to stop, and the answer to be put in the user's names."""
+    limit = options.time_limit
+    return min(limit / 100, 0.1) + min(seconds_to_prepare(network) / 2, limit / 5)
+
+
 def _search(
-    compiled: Compiled, network: Network, options: Options, clock: Clock, start: Start | None
+    compiled: Compiled,
+    network: Network,
+    options: Options,
+    clock: Clock,
+    start: Start | None,
+    widening: Widening | None,
 ) -> tuple[Run, Answer]:
     """Optimise under each cap on penalties in turn, until one changes nothing, and then with none.
 
@@ -176,7 +174,7 @@ def _search(
         relaxed = replace(network, scores=penalties.capped(network, cap))
         for share in (_TRIAL_SHARE, 1):
             run = Run(compiled, relaxed, options, clock.share(share))
-            valuation, guarantee, bound = _optimise(run, first)
+            run, (valuation, guarantee, bound) = _searched(run, first, widening)
             run.clock = clock
             true = uncapped(run, valuation, network, cap)
             noise = min(4 * (true.standard_error + valuation.standard_error), cap / 1000)
@@ -184,13 +182,20 @@ def _search(
             if flattered or true.standard_error:
                 guarantee = "none"
             if not flattered and run.ending == "time limit" and share < 1:
-                first = first if run.best is None else run.messages.strategy(run.best)
+                first = short_memory.carried_over(valuation, compiled.applied_to(network))
                 continue
             if flattered and not clock.stopped:
                 break
             return run, (true, guarantee, true.value if guarantee == "optimal" else bound)
-    run = Run(compiled, network, options, clock)
-    return run, _optimise(run, first)
+    return _searched(Run(compiled, network, options, clock), first, widening)
+
+
+def _searched(run: Run, start: Strategy | None, widening: Widening | None) -> tuple[Run, Answer]:
+    if run.options.method != "auto" or not run.plan.decision_count:
+        return run, _optimise(run, start)
+    from engine.solvers import automatic  # soluble diagrams never need the bounds
+
+    return automatic.search_and_prove(run, start, widening)
 
 
 def _optimise(run: Run, start: Strategy | None) -> Answer:
@@ -216,10 +221,6 @@ def _optimise(run: Run, start: Strategy | None) -> Answer:
             run.begin()
         solve_exactly(run)
         return _finish(run), "optimal", run.best_value
-    if options.method == "auto":
-        from engine.solvers import automatic  # soluble diagrams never need the bounds
-
-        return automatic.search_and_prove(run, start)
     try:
         if start is not None:
             choices = run.enter(start)

@@ -4,6 +4,8 @@ import functools
 import math
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from engine.arrays import Array
 from engine.compiler.choice import affordable_tree, allowance
 from engine.compiler.network import Network, Strategy
@@ -17,6 +19,8 @@ from engine.solvers.records import Guarantee
 from engine.solvers.run import Clock, Interrupted, Run, interrupt_if_expired
 
 _TIME_SHARE = 0.1  # of the time limit, for valuing one strategy
+_TRIAL = 0.25  # of that, for one of several finalists
+_FOR_MEANS = 0.25  # of that, for each utility's mean beside a tilted value
 _DRAWS_PER_SECOND = 1e8
 _MEGABYTES_PER_SECOND = 1000  # fresh memory is slow to touch
 _QUICK_WORK = 3e7  # entries that can still be calibrated after Stop
@@ -44,6 +48,9 @@ class Valuation:
         return replace(self, value=value, standard_error=0.0)
 
 
+Answer = tuple[Valuation, Guarantee, float | None]  # the last is the upper bound
+
+
 def value_best(run: Run) -> Valuation:
     """The run's best strategy, with its option values."""
     assert run.best is not None
@@ -69,19 +76,19 @@ def _on_tree(run: Run, choices: Array) -> Valuation:
 
 def _on_loops(run: Run, best: Array) -> Valuation:
     network, options, clock = run.network, run.options, run.clock
-    rivals = [rival for rival in run.finalists if (rival != best).any()]
-    valuation = value_strategy(network, run.messages.strategy(best), options, clock)
-    for rival in () if clock.stopped else rivals:
-        other = value_strategy(network, run.messages.strategy(rival), options, clock)
-        if other.value > valuation.value:
-            best, valuation = rival, other
-        if math.isclose(other.value, valuation.value, abs_tol=4 * valuation.standard_error):
-            # Picking the higher of two close estimates flatters it, so estimate it afresh.
-            fresh = replace(options, seed=options.seed + 1)
-            valuation = value_strategy(network, valuation.strategy, fresh, clock)
-    if not network.decisions:
+    finalists = [best, *(rival for rival in run.finalists if (rival != best).any())]
+    valuation = None
+    if len(finalists) > 1 and not clock.stopped:
+        strategies = map(run.messages.strategy, finalists)
+        trials = [value_strategy(network, each, options, clock, _TRIAL) for each in strategies]
+        best, valuation = max(zip(finalists, trials, strict=True), key=lambda pair: pair[1].value)
+        # Picking the higher of two estimates flatters it, so it is estimated afresh.
+        options = replace(options, seed=options.seed + 1)
+    local = appraised(run, best) if network.decisions else None
+    if valuation is None or valuation.standard_error:  # last, since it can be cut short
+        valuation = value_strategy(network, run.messages.strategy(best), options, clock)
+    if local is None:
         return valuation
-    local = appraised(run, best)
     found = replace(valuation.beliefs, reach=local.reach, option_values=local.option_values)
     return replace(valuation, beliefs=replace(found, improvable=True), exact_beliefs=False)
 
@@ -97,7 +104,7 @@ def appraised(run: Run, choices: Array) -> Beliefs:
 
 
 def value_strategy(
-    network: Network, strategy: Strategy, options: Options, clock: Clock
+    network: Network, strategy: Strategy, options: Options, clock: Clock, effort: float = 1.0
 ) -> Valuation:
     """Policies often ignore most of what they see, so a tree may now fit where none did."""
     settled = network.following(strategy)
@@ -109,46 +116,66 @@ def value_strategy(
     check = functools.partial(interrupt_if_expired, clock)
     try:
         if (plan := affordable_tree(settled, most, check)) is None:
-            return _sample(network, strategy, settled, options.seed, clock)
+            return _sample(network, strategy, settled, options.seed, clock, effort)
         messages = collect(Messages(plan, settled, check), options)
         exact = Valuation(network, strategy, messages.value(), 0.0, beliefs.read(messages), True)
     except Interrupted:  # sampling gives an answer in any time
-        return _sample(network, strategy, settled, options.seed, clock)
+        return _sample(network, strategy, settled, options.seed, clock, effort)
     if len(plan.nodes) == len(network.names):
         return exact
-    sampled = _estimate(settled, options.seed, clock).marginals
+    sampled = _estimate(settled, options.seed, clock, effort).marginals
     found = replace(exact.beliefs, marginals=sampled | exact.beliefs.marginals)
     return replace(exact, beliefs=found, exact_beliefs=False)
 
 
 def _sample(
-    network: Network, strategy: Strategy, settled: Network, seed: int, clock: Clock
+    network: Network,
+    strategy: Strategy,
+    settled: Network,
+    seed: int,
+    clock: Clock,
+    effort: float = 1.0,
 ) -> Valuation:
-    """Each utility is first averaged exactly, as far as its own ancestors allow."""
-    tables = {u: Factor(settled.parents[u], scores) for u, scores in settled.scores.items()}
-    if not network.multiplied:
-        seconds = 0 if clock.stopped else min(_TIME_SHARE * clock.time_limit, 3) / 3
-        averaged = Averager(settled, seconds, lambda: None).averaged(list(tables.values()))
-        tables = dict(zip(tables, averaged, strict=True))
-    if not network.tilt:  # else the value depends on more than each utility's mean
-        parents = [tables[n].scope if n in tables else own for n, own in enumerate(settled.parents)]
-        settled = replace(settled, parents=parents, scores={u: t.values for u, t in tables.items()})
-    estimate = _estimate(settled, seed, clock)
-    known = {u: float(t.values) for u, t in tables.items() if not (t.scope or network.multiplied)}
-    found = Beliefs(estimate.marginals, estimate.utilities | known)
-    if len(known) == len(tables) and not network.tilt:
-        return Valuation(network, strategy, math.fsum(known.values()), 0.0, found, False)
+    if not network.tilt:
+        value, error, found = _means(settled, seed, clock, effort)
+        return Valuation(network, strategy, value, error, found, False)
+    # The value depends on more than the means, so it has samples of its own.
+    amounts = {
+        u: np.exp(each) if network.multiplied else each for u, each in settled.scores.items()
+    }
+    added = replace(settled, scores=amounts, tilt=0.0, multiplied=False)
+    means = _means(added, seed, clock, _FOR_MEANS * effort)[2].utilities
+    estimate = _estimate(settled, seed, clock, effort)
+    found = Beliefs(estimate.marginals, means)
     return Valuation(network, strategy, estimate.value, estimate.standard_error, found, False)
 
 
-def _estimate(settled: Network, seed: int, clock: Clock) -> sampling.Estimate:
-    share = _TIME_SHARE * clock.time_limit
+def _means(
+    settled: Network, seed: int, clock: Clock, effort: float
+) -> tuple[float, float, Beliefs]:
+    """The total and its error. Each utility is first averaged as far as its ancestors allow."""
+    seconds = min(effort * min(_TIME_SHARE * clock.time_limit, 3), clock.seconds_left) / 3
+    given = [Factor(settled.parents[u], scores) for u, scores in settled.scores.items()]
+    averaged = Averager(settled, seconds, lambda: None).averaged(given)
+    tables = dict(zip(settled.scores, averaged, strict=True))
+    parents = [tables[n].scope if n in tables else own for n, own in enumerate(settled.parents)]
+    smoother = replace(settled, parents=parents, scores={u: t.values for u, t in tables.items()})
+    estimate = _estimate(smoother, seed, clock, effort)
+    known = {u: float(table.values) for u, table in tables.items() if not table.scope}
+    found = Beliefs(estimate.marginals, estimate.utilities | known)
+    if len(known) == len(tables):
+        return math.fsum(known.values()), 0.0, found
+    return estimate.value, estimate.standard_error, found
+
+
+def _estimate(settled: Network, seed: int, clock: Clock, effort: float) -> sampling.Estimate:
+    share = effort * _TIME_SHARE * clock.time_limit
     return sampling.estimate(
         settled,
         {},
         seed=seed,
         draws=share * _DRAWS_PER_SECOND,
-        seconds=max(clock.seconds_left, share / 5),
+        seconds=max(effort * clock.seconds_left, share / 5),
         stopped=lambda: clock.stopped,
     )
 

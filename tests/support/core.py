@@ -6,7 +6,7 @@ import numpy as np
 
 import engine
 from engine.compiler.plan import DOWN, UP, Allowance, loopy_plan, tree_plan
-from engine.inference import kernels
+from engine.inference import visits
 from engine.inference.messages import Messages, steps
 from engine.lowering.numbering import number
 from engine.solvers.methods import update_rule
@@ -28,7 +28,7 @@ class Core:
         if budget is None:
             self.plan = tree_plan(self.network, nodes, Allowance(1e9, 100), lambda: None)
         else:
-            self.plan = loopy_plan(self.network, nodes, budget, lambda: None)
+            self.plan = loopy_plan(self.network, nodes, budget)
         self.messages = Messages(self.plan, self.network, damping=0.3)
         self.decisions = {
             self.network.names[node]: leaf
@@ -48,7 +48,7 @@ class Core:
         return any(self.sweep(method, t, **options) < 1e-11 for t in range(1, 400))
 
     def refresh(self):
-        self.messages.run(steps(self.plan.tour, kernels.VISIT))
+        self.messages.run(steps(self.plan.tour, visits.VISIT))
 
     def spread(self, branch, table):
         names = [self.network.names[node] for node in self.plan.graph.scopes[branch]]

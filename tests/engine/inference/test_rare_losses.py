@@ -69,6 +69,19 @@ def test_a_rare_loss_counts_in_the_value_and_the_deviation(name, monkeypatch):
     assert profile.standard_deviation == pytest.approx(-loss * math.sqrt(rarity), rel=0.03)
 
 
+@pytest.mark.parametrize("tolerance", [1e8, 1e11])
+@pytest.mark.parametrize("name", ["caused by the lattice", "behind evidence"])
+def test_a_rare_loss_counts_under_a_risk_attitude(name, tolerance, monkeypatch):
+    monkeypatch.setattr(ordering, "_MOST_FRUITLESS_WORK", 0)
+    nodes, loss, rarity = CASES[name]
+    diagram = replace(wide(*nodes), risk_tolerance=tolerance)
+    found = engine.solve(diagram, method="spu", memory_limit=8, time_limit=1e-3)  # in a hurry
+    cost = tolerance * math.log1p(rarity * math.expm1(-loss / tolerance))
+    assert 0 < found.standard_error < cost / 4
+    assert found.certain_equivalent == pytest.approx(100.5 - cost, abs=5 * found.standard_error)
+    assert found.expected_utility == pytest.approx(100.5 + loss * rarity, abs=5)
+
+
 def test_an_estimate_is_never_above_the_bound():
     estimate = Valuation(None, {}, 5.0, 1.0, None, False)
     assert [estimate.at_most(bound).value for bound in (None, 6.0, 4.0)] == [5, 5, 4]

@@ -58,7 +58,7 @@ def test_stopping_before_there_is_a_strategy():
     monitor = engine.Monitor()
     monitor.stop()
     with pytest.raises(engine.Cancelled):
-        engine.solve(families.process(300), monitor=monitor)
+        engine.solve(families.process(2000), monitor=monitor)
 
 
 @pytest.mark.parametrize("graph", ["tree", "loopy"])
@@ -159,12 +159,12 @@ def test_stop_holds_for_the_chosen_beliefs_and_leaves_the_automatic_ones(beliefs
     ("beliefs", "module", "work"),
     [
         ("tree", chosen_beliefs, "tree_plan"),
-        ("loopy", chosen_beliefs, "affordable_loopy"),
+        ("loopy", chosen_beliefs, "Messages"),
         ("mean-field", mean_field, "_sweep"),
     ],
 )
 def test_the_time_limit_ends_beliefs_that_would_go_on(beliefs, module, work, monkeypatch):
-    def endless(*arguments):
+    def endless(*arguments, **_):
         while True:
             arguments[-1]()  # the check
 

@@ -153,8 +153,8 @@ def test_remembering_more_scores_no_less_where_tables_must_be_narrowed(monkeypat
     # Policies that are narrowed this far see nothing at all.
     monkeypatch.setattr("engine.compiler.choice._NARROWED_POLICIES", (2,))
     diagram = hidden.hidden_process(18, 2, varying=True)
-    forgetful = engine.solve(replace(diagram, recall="limited"), method="spu")
     monkeypatch.setattr("engine.solvers.prover.tighten", lambda *_: None)
-    solution = engine.solve(diagram)
+    monkeypatch.setattr("engine.solvers.local_search._PATIENCE", 5)
+    forgetful, solution = map(engine.solve, (replace(diagram, recall="limited"), diagram))
     assert solution.upper_bound >= solution.value >= forgetful.value - 1e-9
     assert solution.policies["D9"].omitted

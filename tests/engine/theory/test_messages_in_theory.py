@@ -25,7 +25,7 @@ def cluster_beliefs(core):
         (join, left, right): core.factor(left, UP)
         * core.factor(right, UP)
         * core.factor(join, DOWN)
-        for join, left, right, _ in core.plan.graph.joins
+        for join, left, right, _ in core.plan.graph.joins.tolist()
     }
 
 

@@ -21,7 +21,7 @@ def loopy_graph(diagram):
 @pytest.mark.parametrize("signals", ["chain", "tree", "grid"])
 def test_the_loopy_graph_keeps_each_sensors_decisions_exact(signals, side):
     network = reduced(number(engine.sensor_network(side, side, signals=signals)))
-    plan = affordable_loopy(network, engine.Options(), lambda: None)
+    plan = affordable_loopy(network, engine.Options())
     cut = {network.names[plan.graph.scopes[leaf][0]].split()[0] for leaf, _ in plan.graph.links}
     assert cut
     assert cut <= {"Hidden", "Signal"}  # what sensors share; never a reading or a guess
@@ -56,7 +56,7 @@ def test_only_the_links_off_the_signal_path_are_cut(signals):
     idle = [node for node in diagram if node.finding and not carries_signals(node)]
     neutral = diagram.with_nodes(*(replace(n, table=np.full((5, 5, 2), 0.5)) for n in idle))
     network = reduced(number(neutral))
-    plan = affordable_loopy(network, engine.Options(), lambda: None)
+    plan = affordable_loopy(network, engine.Options())
     assert len(plan.graph.links) == len(idle) == 9
     # Everybody signals its reading, and guesses what it hears.
     strategy = {}
