@@ -19,6 +19,7 @@ from engine.compiler.relevance import ancestry
 OPENING = -1  # the event of the first stage, which takes in the evidence and shows nothing
 MOST_STATES = 2**12
 _MOST_COURSES = 2**21  # through one stage
+_CELLS_PER_ENTRY = 16  # of courses, that may be worked through for each entry allowed
 _WIDEST_EXPONENT = 100.0  # of one tilted utility; products of a few must stay within range
 
 
@@ -77,12 +78,15 @@ def staged(network: Network, most_entries: float, check: Callable[[], None]) -> 
     """Raises ``Unstageable``. Evidence must not lie below a decision."""
     schedule = _Schedule(network)
     courses, stages = _Courses(network, min(_MOST_COURSES, most_entries)), []
+    cells_left = _CELLS_PER_ENTRY * most_entries
     for place, event in enumerate(schedule.events):
-        check()
         is_choice = event != OPENING and event not in network.tables
         courses.begin()
         for node in schedule.due(place):
+            check()
             courses.extend(node, is_event=node == event)
+            if (cells_left := cells_left - courses.cells) < 0:
+                raise Unstageable
             courses.keep(schedule.needed_after(node, event))
         stages.append(courses.finish(event, is_choice, schedule.held))
         most_entries -= len(stages[-1].targets)
@@ -188,6 +192,10 @@ class _Courses:
         self._states = np.zeros((1, 0), np.int64)
         self._weights: Floats = np.ones(1)
         self.log_scale = 0.0
+
+    @property
+    def cells(self) -> int:
+        return self._rows.size
 
     def begin(self) -> None:
         count = len(self._states)

@@ -31,13 +31,14 @@ def search_and_prove(
 ) -> tuple[Run, Answer]:
     """The answer, and the run that it comes from."""
     full = run.compiled.relevance.applied_to(run.network)
+    reserve = run.reserve
     with Prover(run, full) as prover:
         if widening and widening.share < 1:
-            run.reserve = max(run.reserve, (1 - widening.share) * run.clock.seconds_left)
+            run.reserve = max(reserve, (1 - widening.share) * run.clock.seconds_left)
         valuation = _best_found(run, start, prover)
         if widening and widening.share < 1 and not (prover.gap.closed or run.clock.expired):
             with suppress(Cancelled, TooLarge):
-                run, valuation = _widened(run, valuation, widening, prover)
+                run, valuation = _widened(run, valuation, widening, prover, reserve)
             prover.follow(run)
         prover.wait()
     if (rival := prover.rival(valuation.value, valuation.standard_error)) is not None:
@@ -68,7 +69,7 @@ def _best_found(run: Run, start: Strategy | None, prover: Prover) -> Valuation:
 
 
 def _widened(
-    short: Run, found: Valuation, widening: Widening, prover: Prover
+    short: Run, found: Valuation, widening: Widening, prover: Prover, reserve: float
 ) -> tuple[Run, Valuation]:
     """The better of what was found with short memory, and what wider policies make of it."""
     options = short.options
@@ -77,6 +78,7 @@ def _widened(
     compiled = widening.compile(limits)
     limits = replace(limits, time_limit=(1 - widening.share) * options.time_limit)
     wide = Run(compiled, short.network, limits, short.clock)
+    wide.reserve = max(wide.reserve, reserve)
     prover.follow(wide)
     start = widening.start(wide.network) if widening.start else carried_over(found, wide.network)
     valuation = _best_found(wide, start, prover)

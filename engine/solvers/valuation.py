@@ -175,7 +175,7 @@ def _estimate(settled: Network, seed: int, clock: Clock, effort: float) -> sampl
         {},
         seed=seed,
         draws=share * _DRAWS_PER_SECOND,
-        seconds=max(effort * clock.seconds_left, share / 5),
+        seconds=max(effort * clock.seconds_left, share / 10),
         stopped=lambda: clock.stopped,
     )
 
