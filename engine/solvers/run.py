@@ -89,7 +89,7 @@ class Run:
         self.messages = collect(spare, options, first)
         self.show_graph()
         if self.plan.is_tree:
-            self.reserve = min(6 * (clock.seconds - started), options.time_limit / 2)
+            self.reserve = min(8 * (clock.seconds - started), options.time_limit / 2)
         else:
             self.reserve = min(0.15 * options.time_limit, 3.0) + seconds_to_prepare(network)
 
