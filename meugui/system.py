@@ -2,7 +2,7 @@
 
 import ctypes
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 # Each library that Qt's wheel links to but does not carry: (Debian's package, Fedora's).
 _ALWAYS = {
@@ -44,17 +44,32 @@ def obstacle(environment: Mapping[str, str]) -> str | None:
     platform = environment.get("QT_QPA_PLATFORM", "").split(";")[0] or default
     if platform == "xcb" and not environment.get("DISPLAY"):
         return f"There is no display to open a window on: DISPLAY is not set.\n{_WITHOUT_A_WINDOW}"
-    needed = _ALWAYS | _BY_PLATFORM.get(platform, {})
-    if missing := [library for library in needed if not _loads(library)]:
-        debian, fedora = (" ".join(sorted({needed[m][i] for m in missing})) for i in (0, 1))
-        return (
-            f"Qt needs {', '.join(missing)}, which this system lacks. To install:\n"
-            f"  Debian, Ubuntu:  sudo apt install {debian}\n"
-            f"  Fedora:          sudo dnf install {fedora}"
-        )
+    if reason := missing_libraries([platform]):
+        return reason
     if platform == "xcb" and not _answers(environment["DISPLAY"]):
         return f"The display “{environment['DISPLAY']}” cannot be opened.\n{_WITHOUT_A_WINDOW}"
     return None
+
+
+def libraries(platforms: Iterable[str]) -> dict[str, tuple[str, str]]:
+    """What Qt needs on these of its platforms, with the packages that hold each."""
+    needed = dict(_ALWAYS)
+    for platform in platforms:
+        needed |= _BY_PLATFORM.get(platform, {})
+    return needed
+
+
+def missing_libraries(platforms: Iterable[str]) -> str | None:
+    """Those that this machine lacks, with the command that installs them."""
+    needed = libraries(platforms)
+    if not (missing := [library for library in needed if not _loads(library)]):
+        return None
+    debian, fedora = (" ".join(sorted({needed[m][i] for m in missing})) for i in (0, 1))
+    return (
+        f"Qt needs {', '.join(missing)}, which this system lacks. To install:\n"
+        f"  Debian, Ubuntu:  sudo apt install {debian}\n"
+        f"  Fedora:          sudo dnf install {fedora}"
+    )
 
 
 def share_one_heap() -> None:

@@ -18,7 +18,9 @@ _PROGRESS = re.compile("\r[ -~−–]*\r?")  # a line of our own, which overwrit
 
 @contextmanager
 def plain_output() -> Iterator[None]:
-    with redirect_stdout(_Plain(sys.stdout)), redirect_stderr(_Plain(sys.stderr, progress=True)):
+    # A Windows program without a console has neither stream.
+    output, errors = (stream or io.StringIO() for stream in (sys.stdout, sys.stderr))
+    with redirect_stdout(_Plain(output)), redirect_stderr(_Plain(errors, progress=True)):
         yield
 
 

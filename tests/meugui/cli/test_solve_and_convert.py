@@ -176,3 +176,11 @@ def test_a_likelihood_unless_a_state_has_that_name(capsys, timed, evidence, wait
 def test_a_bad_likelihood_is_refused(capsys, timed, evidence, reason):
     assert main(["solve", timed, "--evidence", evidence]) == 2
     assert reason in capsys.readouterr().err
+
+
+def test_commands_run_without_a_console(monkeypatch, tmp_path):
+    """As in the window's own program on Windows."""
+    monkeypatch.setattr("sys.stdout", None)
+    monkeypatch.setattr("sys.stderr", None)
+    assert main(["solve", str(EXAMPLES / "umbrella.meu")]) == 0
+    assert main(["solve", str(tmp_path / "absent.meu")]) == 2
