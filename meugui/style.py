@@ -6,10 +6,10 @@ Any widget may ask for a look with ``setProperty("role", ...)``; see ``assets/st
 from string import Template
 
 from PySide6.QtCore import QSettings, Qt
-from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPalette
+from PySide6.QtGui import QColor, QFontDatabase, QFontInfo, QGuiApplication, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
-from meugui.resources import ICONS, STYLE_SHEET
+from meugui.resources import FONTS, ICONS, STYLE_SHEET
 from meugui.theme import DARK, LIGHT, Theme, mix
 
 _SCHEMES = {
@@ -23,6 +23,9 @@ def apply(app: QApplication) -> None:
     """Call once, before any window is made."""
     app.setStyle("Fusion")
     app.setWindowIcon(QIcon(str(ICONS / "app.svg")))
+    if not QFontInfo(app.font()).family():  # a machine with no fonts would show boxes for letters
+        for file in FONTS.glob("*.otf"):
+            QFontDatabase.addApplicationFont(str(file))
     font = app.font()
     if font.family() == "Sans Serif":  # the desktop has no font of its own choosing
         font.setFamilies(["Inter", "Noto Sans", font.family()])
