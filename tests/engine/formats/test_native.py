@@ -220,7 +220,7 @@ def test_a_damaged_file_names_its_fault(old, new, message):
 
 def test_deep_nesting_is_refused():
     with pytest.raises(FormatError, match="nested too deeply"):
-        native.loads(b'{"nodes": [' + b"[" * 100_000)
+        native.loads(b'{"nodes": [' + b"[" * 2_000_000)
 
 
 @pytest.mark.parametrize(
