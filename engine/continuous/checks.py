@@ -26,7 +26,6 @@ from engine.model.diagram import Diagram
 from engine.model.node import Kind, Node
 from engine.model.policy import Policies
 from engine.model.problem import Problem, Unsolvable, named
-from engine.model.table_formulas import table_names
 from engine.wording import amount, listed
 
 _PATHS = 2048
@@ -299,13 +298,15 @@ def _divides(diagram: Diagram, node: Node) -> bool:
             map(risky, term.arguments)
         )
 
-    if node.cell_formulas is not None:
-        return not continuous.isdisjoint(table_names(node))
-    return (
-        node.kind is not Kind.DECISION
-        and bool(node.formula)
-        and risky(expressions.parse(node.formula).tree)
-    )
+    def has_pole(text: str) -> bool:
+        try:
+            return risky(expressions.parse(text).tree)
+        except FormulaError:  # in a cell that cannot arise
+            return False
+
+    cells = () if node.cell_formulas is None else node.cell_formulas.flat
+    texts = filter(None, {node.formula, *cells})
+    return node.kind is not Kind.DECISION and any(map(has_pole, texts))
 
 
 def _no_mean(simulator: Simulator, name: str, cause: str) -> Unsolvable:

@@ -24,6 +24,8 @@ _AT_ONCE = 2**16  # chances
 class CountTabulator:
     """Making one costs little, and tells the ``work`` before any of it is done."""
 
+    is_exact = False  # it shares the counts among the points of a grid
+
     def __init__(
         self, setting: Setting, consumer: Consumer, count: Count, arguments: list[Table]
     ) -> None:

@@ -110,6 +110,7 @@ class Discretiser:
             frozenset(n.name for n in self._scenarios),
             list(replicates.values()),
             self._lattices,
+            not (self.levels or self._scenarios) and all(m.is_exact for m in self._makers.values()),
         )
 
     def _made_up(self, origin: str, what: str) -> str:

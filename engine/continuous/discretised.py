@@ -29,6 +29,7 @@ class Discretised:
     # Where utilities were integrated over Sobol points: the same nodes from each set of them alone.
     replicates: list[list[Node]]
     lattices: Mapping[str, tuple[Noise, Floats]]  # of the scenario nodes that choose one score
+    is_exact: bool  # its quantities only needed averaging, and no finer one would differ
 
     def windows(self, marginals: Mapping[str, Floats]) -> dict[Noise, points.Window]:
         """Where the evidence leaves each of those scores. It is refused if that is at the edge."""

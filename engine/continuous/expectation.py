@@ -58,6 +58,10 @@ class Expectation:
             self._found |= zip(group, integral.outlined_means(), strict=True)
         self.work = self._assembled()[1] + sum(integral.work for _, integral in self._integrals)
 
+    @property
+    def is_exact(self) -> bool:
+        return all(integral.is_exact for _, integral in self._integrals)
+
     def replicates(self) -> list[Sum]:
         """The utility's terms, from each independent set of points."""
         with recording(None):

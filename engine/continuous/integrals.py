@@ -25,6 +25,7 @@ _AT_ONCE = 2**17  # entries, so that a calculation stays in the processor's cach
 # Points at a fineness of 1, by how many grids and scenario nodes the table is over.
 _LATTICE, _JOINED, _SCATTERED = (2048, 1024, 64, 16), (512, 16, 16, 16), (4096, 512, 64, 32)
 _ROWS_AND_POINTS = 2**18  # at a fineness of 1
+_AGREEMENT = 1e-10  # relative
 _SCORE_WORK = 30  # entries that take as long as a score and its quantile
 
 
@@ -97,6 +98,7 @@ class Integral:
         self.count = max(24, round(min(usual, most) * setting.fineness)) if noises else 1
         self.is_replicated = len(noises) > 1 and not axes
         self.work = (world.work + _SCORE_WORK * len(noises)) * self.count
+        self.is_exact = False  # the means have been taken, and more points would not move them
 
     def at(self, scores: Floats) -> list[Sum]:
         return self._calculate(self._world(scores))
@@ -150,6 +152,7 @@ class Integral:
             for own, terms in zip(sums, found, strict=True):
                 for mean, term in zip(own, terms, strict=True):
                     mean.add(term.over((*without_points(term), POINT)), rule)
+        self.is_exact = len(self.noises) < 2 and all(m.is_exact for own in sums for m in own)
         return [
             [Factor(without_points(term), mean.result()) for term, mean in zip(*each, strict=True)]
             for each in zip(self.outline, sums, strict=True)
@@ -171,8 +174,21 @@ class _RunningMean:
         self._sums: Any = 0.0  # of the values, and of their weights
         self._excess: Any = 0.0
         self._usual: tuple[Floats, Floats] | None = None
+        self._odd_less_even: Any = 0.0
+        self._size: Any = 0.0
+        self._points = 0
+
+    @property
+    def is_exact(self) -> bool:
+        """A lattice's odd points and its even ones agree, unless the values bend or jump."""
+        return bool(np.all(np.abs(self._odd_less_even) <= _AGREEMENT * self._size))
 
     def add(self, values: Floats, rule: Points) -> None:
+        if len(rule.scores) == 1 and values.shape[-1] > 1:
+            signs = (self._points + np.arange(values.shape[-1])) % 2 * 2 - 1
+            self._odd_less_even += np.einsum("...i,i->...", values, signs * rule.weights)
+            self._size += np.einsum("...i,i->...", np.abs(values), rule.weights)
+        self._points += len(rule.weights)
         if rule.ordinary is None or values.shape[-1] == 1:
             self._sums += _weighed(values, rule.weights)
             return

@@ -36,6 +36,10 @@ class Tabulator:
             entries + is_grid * rows * self._integral.count
         )
 
+    @property
+    def is_exact(self) -> bool:
+        return self._integral.is_exact
+
     def chances(self) -> Table:
         """The node's own axis is last. With evidence, a row sums to its likelihood."""
         if self._consumer.part == "grid":

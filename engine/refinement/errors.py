@@ -6,7 +6,7 @@ one with the smaller error is reported, and the other serves as a check on it.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -30,6 +30,8 @@ class Stage:
     doubt: float
     noise: float  # the standard error of the tables' value
     simulated: Estimate | None  # on the same paths at every stage
+    points: Mapping[str, int]  # of each node that has a grid
+    is_exact: bool  # no finer grid would differ
 
 
 class Verdict(NamedTuple):
@@ -48,7 +50,7 @@ class Verdict(NamedTuple):
 def by_tables(stages: Sequence[Stage], stakes: float, neglected: float) -> Verdict:
     last = stages[-1]
     value, changes = last.solution.value, _changes([each.solution.value for each in stages])
-    drift = _drift(stages, changes) if changes else _UNTRIED * stakes
+    drift = _drift(stages, changes) if changes else _UNTRIED * stakes * (not last.is_exact)
     # A change that is the integrals' own noise is no sign of bias.
     error = max(drift - last.noise, last.noise, last.needs.bending, _ROUNDING * abs(value))
     doubled = len(stages) > 2 and last.fineness == 4 * stages[-3].fineness

@@ -21,7 +21,8 @@ class Trials:
         self._diagram, self._seed = diagram, seed
         self._few = min(_STAGE_PATHS, self._paths_for(_STAGE_WORK))
         self._most = min(_MOST_PATHS, self._paths_for(_MOST_WORK))
-        self.latest: Estimate
+        self.latest = Estimate(math.nan, math.inf, {}, 0.0, ())  # of no paths
+        self._seconds = math.inf  # that it took
 
     def brief(self, policies: Policies, check: Callable[[], None]) -> Estimate:
         started = now()
