@@ -30,6 +30,7 @@ from engine.model.formulas import recalculate
 from engine.model.policy import Policies
 from engine.options import Options
 from engine.order_search import best_fixed_order
+from engine.refinement.brevity import Brevity
 from engine.refinement.refine import refine
 from engine.request import Request
 from engine.screening import screen
@@ -47,8 +48,8 @@ _AFTER_STOP = 0.1  # seconds, to value the strategy that was found
 class Solver:
     """Keeps the compiled plan while only a diagram's numbers change. For one thread at a time."""
 
-    def __init__(self) -> None:
-        self._solver = NetworkSolver()
+    def __init__(self, brevity: Brevity | None = None) -> None:
+        self._solver, self._brevity = NetworkSolver(), brevity
         self._lowered: Lowered | None = None
         self._unrolled: Unrolled | None = None
 
@@ -102,7 +103,8 @@ class Solver:
         options, clock, keep = request.options, request.clock, request.keep
         if is_continuous(diagram):
             diagram = with_remainders_spelt_out(recalculate(diagram))
-            return refine(self._solve_on_grid, diagram, options, clock, request.start, keep)
+            solve_grid, start = self._solve_on_grid, request.start
+            return refine(solve_grid, diagram, options, clock, start, keep, self._brevity)
         lowered = self._lowered = lower(diagram, keep, self._lowered)
         try:
             notices = screen(lowered, functools.partial(_solve_aside, options, clock))

@@ -189,13 +189,13 @@ def test_a_continuous_model_gives_its_criteria_as_estimates():
 def test_stop_shortens_the_valuing_of_an_unpriced_criterion(monkeypatch):
     monitor, limits, refine = engine.Monitor(), [], pipeline.refine
 
-    def stopping(solve, diagram, options, clock, start, keep):
+    def stopping(solve, diagram, options, clock, *rest):
         limits.append(clock.time_limit)
         if len(limits) == 2:
             monitor.stop()
             assert clock.stopped
             raise engine.Cancelled
-        return refine(solve, diagram, options, clock, start, keep)
+        return refine(solve, diagram, options, clock, *rest)
 
     monkeypatch.setattr(pipeline, "refine", stopping)
     solution = engine.solve(_drug(), monitor=monitor)
