@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from engine.analysis.inputs import Input
 from engine.analysis.risk import open_decisions
 from engine.analysis.rounding import penalty_size
@@ -12,6 +14,7 @@ from engine.errors import Cancelled, EngineError
 from engine.lift.solution import Solution
 from engine.model.diagram import Diagram
 from engine.model.edits import set_findings
+from engine.model.policy import Policy
 from engine.solvers.monitor import Monitor
 
 _MOST_CURVES = 7  # the chart has as many colours to spare
@@ -25,7 +28,7 @@ class Curve:
     sound: bool  # every solve was proved, if only on a grid
 
 
-def first_choice(diagram: Diagram, solution: Solution) -> str | None:
+def first_choice(diagram: Diagram, solution: Solution | None = None) -> str | None:
     """The first decision, if it is among options and not of an amount."""
     return next((n for n in open_decisions(diagram, solution)[:1] if diagram[n].states), None)
 
@@ -56,7 +59,7 @@ class Rivals:
         for option in self._states if options is None else options:
             solver = self._solvers[option]
             solver.raise_if_halted()
-            solved = solver.solve(set_findings(variant, {node.name: option}))
+            solved = self._solved(solver, variant, option)
             solver.advance(len(self._states))
             limited = option in node.available and not node.repeats
             if not limited or solved.marginals[node.name][node.state_index(option)]:
@@ -64,6 +67,15 @@ class Rivals:
         best = max((each.value for each in found.values()), default=0.0)
         penalty = penalty_size(self.solver.diagram, self.solver.base)
         return {option: each for option, each in found.items() if best - each.value <= penalty}
+
+    def _solved(self, solver: VariantSolver, variant: Diagram, option: str) -> Solution:
+        node = variant[self.decision]
+        is_plain = not (node.has_conditions or variant.repeats or variant.free_order)
+        if not (is_plain and solver.base.approximation):
+            return solver.solve(set_findings(variant, {node.name: option}))
+        # The options then share the variant's checks and its integrals.
+        taken = Policy(node.name, node.states, (), np.array(node.state_index(option)))
+        return solver.solve(variant, keep={node.name: taken})
 
 
 def option_curves(

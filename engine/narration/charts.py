@@ -1,6 +1,7 @@
 """What the charts of several analyses share."""
 
 from collections.abc import Sequence
+from itertools import cycle
 
 from engine.model.diagram import Diagram
 from engine.model.total import total_of
@@ -29,6 +30,22 @@ def option_colours(
         theme.text if each is None else theme.series[states.index(each) % len(theme.series)]
         for each in options
     ]
+
+
+def strategy_colours(
+    diagram: Diagram, decision: str | None, openings: Sequence[str | None], theme: Palette
+) -> list[str]:
+    """The first strategy to open with an option has that option's colour.
+
+    The others have colours of their own, and as far as possible those of no option.
+    """
+    options = [each for each in dict.fromkeys(openings) if each is not None]
+    states = diagram[decision].states if decision else ()
+    options.sort(key=states.index)
+    owned = dict(zip(options, option_colours(diagram, decision, options, theme), strict=True))
+    turned = (*theme.series[len(states) :], *theme.series[: len(states)])
+    spare = cycle([each for each in turned if each not in owned.values()] or turned)
+    return [(each is not None and owned.pop(each, "")) or next(spare) for each in openings]
 
 
 def knowledge_colour(theme: Palette) -> str:

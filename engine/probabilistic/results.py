@@ -28,6 +28,7 @@ class Candidate:
     name: str
     description: str  # empty if the name says it all
     _solved: Callable[[], Solution | None] = field(repr=False)
+    opening: str | None = None  # the option of the first decision, if it always takes the same
 
     @cached_property
     def solution(self) -> Solution | None:

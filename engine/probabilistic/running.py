@@ -13,6 +13,8 @@ import numpy as np
 
 from engine.analysis.few_strategies import every_strategy
 from engine.analysis.frontier import frontier
+from engine.analysis.risk import sole_option
+from engine.analysis.rivals import first_choice
 from engine.analysis.strategy_names import option_names, strategy_names
 from engine.arrays import Floats
 from engine.deadline import Deadline, Stop
@@ -175,7 +177,9 @@ class _Run:
         if not (valuer.exhaustive or (listed and is_blind)):
             found += self._rivals(valuer, found, listed)
         names = zip(strategy_names(diagram, found), found, strict=True)
-        strategies = tuple(Candidate(*name, partial(copy, each)) for name, each in names)
+        strategies = tuple(
+            Candidate(*name, partial(copy, each), _opening(diagram, each)) for name, each in names
+        )
         if is_blind:
             return strategies, listed or not free
         if not isinstance(valuer, Batching) or any(node.repeats for node in free):
@@ -195,7 +199,9 @@ class _Run:
         for option, name in enumerate(names):
             policies = {node.name: Policy(node.name, node.states, (), np.array(option))}
             valuer.add(policies)
-            found.append(Candidate(name, "", partial(evaluate, diagram, policies)))
+            found.append(
+                Candidate(name, "", partial(evaluate, diagram, policies), node.states[option])
+            )
         return tuple(found)
 
     def _typical(self) -> dict[str, float]:
@@ -267,3 +273,8 @@ class _Run:
         found = self._solver.solve(diagram, monitor=self._monitor, **held, **asdict(self._options))
         self._monitor.raise_if_stopped()
         return found
+
+
+def _opening(diagram: Diagram, solution: Solution) -> str | None:
+    decision = first_choice(diagram)
+    return decision and sole_option(diagram, solution, decision)

@@ -24,6 +24,7 @@ from engine.options import Options
 from engine.pipeline import Solver
 from engine.probabilistic.following import Follower
 from engine.probabilistic.optimising import Optimiser
+from engine.probabilistic.repertoire import Repertoire
 from engine.solvers.monitor import Monitor
 
 _IN_CACHE, _IN_MEMORY = 2**18, 2**24  # numbers in one table of a batch, and in all of it
@@ -135,7 +136,8 @@ class Batching(Looping):
     ) -> None:
         super().__init__(diagram, sampler, options, monitor)
         self.other_prices: list[Floats] = []  # at which each draw is also optimised
-        self._batched, self._optimiser = batched, Optimiser(batched, options, monitor)
+        self._batched, self._repertoire = batched, Repertoire(batched)
+        self._optimiser = Optimiser(self._repertoire, options, monitor)
         self._followers: list[Follower] = []
 
     @property
@@ -147,10 +149,12 @@ class Batching(Looping):
             max(_IN_CACHE // widest, _BATCH_WORK // work // 8, _FEWEST_AT_ONCE),
             _IN_MEMORY // max(widest, self._batched.numbers),
         )
-        if tried := self._optimiser.every_strategy if not self.exhaustive else []:
+        if tried := self._repertoire.every_strategy if not self.exhaustive else []:
             most = min(most, max(1024, _BATCH_WORK // (len(tried) * tried[0].work + 1)))
         elif not self.exhaustive:
-            most = min(most, _SOLVED_ENTRIES // self._entries if self._optimiser.is_soluble else 16)
+            most = min(
+                most, _SOLVED_ENTRIES // self._entries if self._repertoire.is_soluble else 16
+            )
         return max(1, int(most))
 
     @property
@@ -158,14 +162,14 @@ class Batching(Looping):
         network = self._batched.network
         return sum(each.places.size for each in self._batched.cells.values()) + sum(
             math.prod(network.shape((*parents, node)))
-            for node, parents in self._optimiser.needs.requisite.items()
+            for node, parents in self._repertoire.needs.requisite.items()
         )
 
     def reaches_all(self, parameters: Floats) -> bool:
         return not self._batched.has_gaps(parameters)
 
     def add(self, policies: Policies) -> None:
-        self._followers.append(self._optimiser.follower(self._optimiser.plain(policies)))
+        self._followers.append(self._repertoire.following(policies))
 
     def newest(self, parameters: Floats) -> Floats:
         batch = self._batched.batch(parameters)[0]
@@ -181,7 +185,7 @@ class Batching(Looping):
         batch, prices = self._batched.batch(parameters[:, :count])[0], prices[:, :count]
         with suppress(TooLarge):
             strategy, proved = optimiser.on_average(batch, prices)
-            followers = [*self._followers, optimiser.follower(strategy)]
+            followers = [*self._followers, self._repertoire.follower(strategy)]
             totals = np.array([each.outcomes(batch, prices)[0] for each in followers])
             means = mean_total(totals, self._diagram.risk_tolerance)
             if better := bool(means[-1] > means[:-1].max() + 1e-9 * np.abs(totals).mean()):
@@ -206,7 +210,7 @@ class Batching(Looping):
         totals, criteria = (np.array(each) for each in zip(*found, strict=True))
         if self.exhaustive:
             return Valued(totals, criteria, totals.max(0), criteria[:0])
-        every_price = (prices, *self.other_prices * self._optimiser.is_soluble)
+        every_price = (prices, *self.other_prices * self._repertoire.is_soluble)
         best, optima, unproved = zip(
             *(self._optimiser.optima(batch, each) for each in every_price), strict=True
         )

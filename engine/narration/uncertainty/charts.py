@@ -6,10 +6,11 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
+from engine.analysis.rivals import first_choice
 from engine.analysis.summary import value_name
 from engine.arrays import Floats
 from engine.narration.chart import Axis, Box, Chart, Dot, Label, Line, Palette, Specks, faint
-from engine.narration.charts import knowledge_colour, total_axis
+from engine.narration.charts import knowledge_colour, strategy_colours, total_axis
 from engine.narration.uncertainty.estimates import estimate
 from engine.narration.uncertainty.research import peak
 from engine.narration.uncertainty.review import Review
@@ -199,4 +200,7 @@ def _points(coordinates: Iterable[Floats]) -> list[tuple[float, float]]:
 
 
 def _colour(review: Review, strategy: int, theme: Palette) -> str:
-    return theme.series[review.shown.index(strategy)]
+    ranked = [each for each in review.order if each in review.shown]
+    openings = [review.study.strategies[each].opening for each in ranked]
+    colours = strategy_colours(review.diagram, first_choice(review.diagram), openings, theme)
+    return colours[ranked.index(strategy)]

@@ -40,7 +40,7 @@ class Review:
     price_varies: bool  # from draw to draw
     order: list[int]  # the strategies, the best mean first; the cheapest first without a price
     comparator: int
-    shown: list[int]  # the strategies in the charts; the place of each gives its colour
+    shown: list[int]  # the strategies in the charts
     levels: Summaries
     increments: Summaries  # over the comparator
     evpi: Figure

@@ -13,6 +13,7 @@ import engine
 from engine import Cancelled, Criterion, Diagram, Monitor, Parameter, decision, utility
 from engine.narration.blocks import Drawing, Table, Text
 from engine.narration.case import Case
+from engine.narration.charts import strategy_colours
 from engine.narration.topics import uncertainty as topic
 from engine.narration.uncertainty import charts, sentences, shapes
 from engine.narration.uncertainty.estimates import estimate, share
@@ -204,3 +205,19 @@ def test_a_faulty_distribution_is_an_omission_that_names_it():
     study = engine.analyze(diagram, engine.solve(diagram))
     assert study.as_json()["uncertainty"] is None
     assert any(each.startswith(topic.TITLE) and "“x”" in each for each in study.omissions)
+
+
+def test_a_strategy_has_the_colour_of_the_option_that_it_opens_with():
+    diagram = Diagram.of(
+        decision("Act", ["wait", "build", "lease"]),
+        decision("Then", ["keep", "sell"], "Act"),
+        utility("U", parents=["Act", "Then"], formula='x * (Act = "lease") + (Then = "sell")'),
+        parameters=(normal("x", 1, 2),),
+    )
+    _, review = computed(engine.recalculate(diagram), draws=100)
+    legend = charts.totals(review, review.totals, DARK).legend
+    colours = {name: colour for _, colour, name in legend}
+    assert colours["Lease, then sell"] == DARK.series[2] and len(set(colours.values())) == 2
+    assert strategy_colours(diagram, "Act", ["lease", "lease", None, "wait"], DARK) == [
+        DARK.series[place] for place in (2, 3, 4, 0)
+    ]
