@@ -152,17 +152,24 @@ def about(value: float, units: str, error: float | None, digits: int = _DIGITS) 
 
 
 def within(value: float, error: float, units: str = "") -> str:
-    """An estimate and its error, as "−35.100 ± 0.001": both end at the error's one digit."""
+    """An estimate and its error, as "−35.100 ± 0.001": both end at the error's one digit.
+
+    Of tens of millions, an error that could not move the last digit is left out.
+    """
     own = parsed(units)
     if not 0 < error < math.inf:
         return spoken(value, units)
     size = abs(value) * own.factor
+    least, floor = _FINEST_ERRORS[0]
+    is_unseen = size >= least and error * own.factor < floor / 2
     floors = (floor for least, floor in _FINEST_ERRORS[: 1 + 2 * own.is_money] if size >= least)
     error = rounded_up(max(error, next(floors, 0) / own.factor), 1)
     value = rounded_to(value, error)
     largest = max(abs(value), error) * own.factor
     notation = Notation.down_to(_power(error * own.factor), largest * (largest < _LARGEST), own)
-    return own.around(f"{notation.figure(value)} ± {notation.figure(error)}", value < 0)
+    return own.around(
+        notation.figure(value) + f" ± {notation.figure(error)}" * (not is_unseen), value < 0
+    )
 
 
 def with_error(value: float, units: str, error: float) -> str:

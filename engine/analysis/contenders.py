@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from engine.analysis.risk import sole_option
 from engine.analysis.rivals import Rivals
 from engine.analysis.sensitivity import kept_in
 from engine.analysis.strategies import changed_decisions
@@ -32,7 +33,7 @@ class Contest:
 class Strategies:
     """Numbered as they are found, the base strategy first."""
 
-    decision = None
+    decision, recommended = None, 0
 
     def __init__(self, solver: VariantSolver, most: int = MOST_STRATEGIES) -> None:
         self.solver, self._most = solver, most
@@ -75,6 +76,8 @@ class FirstOptions:
         self.solver, self.decision = solver, decision
         self._rivals = Rivals(solver.diagram, solver.base, decision, 25, solver.monitor, options)
         self.solutions: dict[int, Solution] = {}  # one at which each option is best
+        option = sole_option(solver.diagram, solver.base, decision)
+        self.recommended = None if option is None else solver.diagram[decision].state_index(option)
 
     def contest(self, variant: Diagram) -> Contest:
         solved = self._rivals.taking(variant)

@@ -47,7 +47,7 @@ def default_inputs(diagram: Diagram, solution: Solution, most_cells: int = 24) -
     unit = numeraire(diagram)
     priced = [each for each in criteria_in_use(diagram) if each.weight]
     for each in priced if len(priced) > 1 else ():
-        if each is not unit and not formula_of(each.weight):
+        if each is not unit and not names_in(formula_of(each.weight)):
             inputs.append(Input.criterion_weight(diagram, each.name))
     return inputs if diagram.risk_tolerance is None else [*inputs, Input.risk_tolerance(diagram)]
 
@@ -87,7 +87,7 @@ def _is_typed(diagram: Diagram, varied: Input) -> bool:
     assert diagram.time is not None
     rates = {each.name: each.discount for each in diagram.criteria}
     rate = rates.get(varied.name, diagram.time.discount)
-    return varied.kind == "horizon" or bool(rate and not formula_of(rate))
+    return varied.kind == "horizon" or bool(rate and not names_in(formula_of(rate)))
 
 
 def _candidates(

@@ -74,7 +74,8 @@ def information(
     if diagram.recall == "limited":
         memory = worth_of(solver_apart(), partial(replace, recall="perfect"), False)
     own = options | {"time_limit": _PAIRS_SHARE * max(limit / 2, deadline.seconds_left)}
-    solver = VariantSolver(diagram, solution, len(questions), monitor, on_progress, own)
+    steps = len(questions)
+    solver = VariantSolver(diagram, solution, steps, monitor, on_progress, own, values_only=True)
     solved = _solved(solver, questions)
     pairs, excluded = _ranked(diagram, answers, solved)
     every, best = sights(diagram, answers), pairs[0].worth if pairs else Worth(0.0, True)

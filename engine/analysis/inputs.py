@@ -1,12 +1,14 @@
 """The numbers of a model that sensitivity analysis can vary."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from engine.analysis import uncertain
+from engine.analysis import input_units, uncertain
+from engine.analysis.cell_labels import cell_label
 from engine.analysis.ranges import SWING, drawn_range, number_range, probability_range
 from engine.analysis.rescaling import formulas_with, rescaled_nodes
 from engine.arrays import Bools
@@ -22,9 +24,10 @@ from engine.model.possibility import possible_columns
 from engine.model.scope import state_numbers
 from engine.model.state_edits import set_state_values
 from engine.model.time_edits import set_time
-from engine.model.total import has_trade_off, total_of, units_of, usual_pair
+from engine.model.total import total_of
 from engine.pipeline import solve
-from engine.units import is_money
+from engine.units import sign_of
+from engine.wording import compared
 
 
 @dataclass(frozen=True)
@@ -184,15 +187,21 @@ class Input:
 
     def units(self, diagram: Diagram) -> str:
         """Where the model says what they are."""
-        if self.kind == "criterion weight" and has_trade_off(diagram):
-            cost, effect = usual_pair(diagram)
-            is_price = effect.name == self.name and cost.weight == 1 and is_money(cost.units)
-            return cost.units if is_price else ""
-        if self.kind == "cell" and diagram[self.name].kind is Kind.UTILITY:
-            adds = diagram.combination == "sum" and diagram[self.name].weight == 1
-            counts = adds and diagram.counts_in_total(self.name)
-            return units_of(diagram, self.name) if counts else ""
+        if self.kind == "criterion weight":
+            return input_units.of_weight(diagram, self.name)
+        if self.kind == "parameter":
+            return input_units.of_parameter(diagram, self.name)
+        if self.kind == "node":
+            return input_units.of_quantity(diagram[self.name])
+        if self.kind == "cell":
+            return input_units.of_cells(diagram, diagram[self.name])
         return total_of(diagram).units * (self.kind == "risk tolerance")
+
+    def texts(self, diagram: Diagram, settings: Sequence[float]) -> list[str]:
+        """For reading, with the digits that it takes to tell them apart."""
+        if self.is_share(diagram):
+            return compared([100 * each for each in settings], "%", 3)
+        return compared(settings, sign_of(self.units(diagram)), 4)
 
     def steps(self, diagram: Diagram) -> list[float]:
         """The settings within its range, if it can take only some; else none."""
@@ -241,17 +250,7 @@ class Input:
         states = self.states(diagram)
         if self.kind == "state number":
             return f"{node.label} if {states[0]}"
-        # A short state, such as "no" or "low", does not tell which parent it belongs to.
-        given = ", ".join(
-            state
-            if brief or (len(state) > 5 and state.isalpha()) or " = " in state
-            else f"{axis.label} = {state}"
-            for axis, state in zip(diagram.table_axes(node), states, strict=True)
-            if axis is not node
-        )
-        if node.kind is Kind.UTILITY:
-            return f"{node.label} ({given})" if given else node.label
-        return f"P({node.label} = {states[-1]}{' | ' if given else ''}{given})"
+        return cell_label(diagram, node, states, brief)
 
     def set_to(self, diagram: Diagram, value: float) -> Diagram:
         """A copy of the diagram with this one number changed."""

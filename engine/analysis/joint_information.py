@@ -1,7 +1,8 @@
 """What several nodes are worth together, which may be far more or less than their sum."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -180,7 +181,8 @@ def few_that_carry(
     kept = [name for name in dict.fromkeys((*ranking, *asked)) if name in asked][::-1]
     worth = whole
 
-    def worth_of_only(names: Collection[str]) -> Worth:
+    @cache
+    def worth_of_only(names: frozenset[str]) -> Worth:
         return worth_together(solver, [q for q in questions if diagram.drawn(q.node) in names])
 
     solver.expect(2 * len(kept))
@@ -190,7 +192,7 @@ def few_that_carry(
             batch, start = (batch + 1) // 2, 0
             while start < len(kept) and not solver.halted:
                 rest = kept[:start] + kept[start + batch :]
-                without = worth_of_only(set(rest))
+                without = worth_of_only(frozenset(rest))
                 if (without.value or 0) >= share * (whole.value or 0):
                     kept, worth = rest, without
                 else:

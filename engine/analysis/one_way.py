@@ -1,6 +1,7 @@
 """The value across one input's range, and the settings at which the strategy switches."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
@@ -11,7 +12,7 @@ from engine.analysis.dependence import Dependence
 from engine.analysis.inputs import Input
 from engine.analysis.rivals import Curve, option_curves
 from engine.analysis.variants import OnProgress, VariantSolver
-from engine.analysis.walk import Point, Walk
+from engine.analysis.walk import COARSE, Point, Walk
 from engine.deadline import Deadline
 from engine.errors import Cancelled, EngineError
 from engine.lift.solution import Solution
@@ -20,7 +21,6 @@ from engine.options import Options
 from engine.solvers.monitor import Monitor
 
 _GRID_POINTS = 9  # at most, in a continuous model
-_UNLOCATED = "The points were not located.", "It also switches at points that were not located."
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +40,15 @@ class Switch:
 
 
 @dataclass(frozen=True, eq=False)
+class Step:
+    """From the best strategy at one setting to the best at another."""
+
+    settings: tuple[float, float]
+    solutions: tuple[Solution, Solution]
+    changed: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
 class OneWay:
     input: Input
     label: str
@@ -52,11 +61,14 @@ class OneWay:
     proved: bool  # so they were, and it is proved that there is no other switch
     searched: int  # settings that were solved
     reason: str  # why part of the range is missing, if it is
-    unlocated: bool  # there are switches that were not located
+    unlocated: Step | None  # outward over the nearest switch that was not located, if any
     sound: bool = True  # every solve was proved, if only on a grid
     gradual: tuple[str, ...] = ()  # thresholds and amounts, which move by degrees and never switch
     decision: str | None = None  # the first, if it has options
     options: Mapping[str, Curve] = field(default_factory=dict)  # each, with the rest chosen afresh
+    own: int = 0  # the stretch of the recommended strategy
+    drift: Step | None = None  # of what is gradual, from one end of the range to the other
+    error: float | None = None  # of a switch's setting, in a continuous model
 
 
 def one_way(
@@ -120,13 +132,41 @@ def one_way(
         walk.exact,
         walk.exact and (linear or covered) and not (walk.reason or walk.unlocated),
         len(solved),
-        f"{_UNLOCATED[bool(switches)] * walk.unlocated} {walk.reason}".strip(),
-        walk.unlocated,
+        walk.reason,
+        _nearest_unlocated(walk, setting),
         walk.sound,
         walk.gradual,
         decision,
         curves,
+        _own_stretch(walk, held, setting, solution if varied.kind == "node" else None),
+        _drift(walk, solved[0], solved[-1]),
+        COARSE * (varied.high - varied.low) if solution.approximation else None,
     )
+
+
+def _nearest_unlocated(walk: Walk, setting: float) -> Step | None:
+    if not walk.unlocated:
+        return None
+    near, far = sorted(walk.unlocated[0], key=lambda point: abs(point.setting - setting))
+    changed: tuple[str, ...] = ()
+    with suppress(EngineError):  # to compare horizons takes a solve
+        changed = walk.changes(near.strategy, far.strategy)
+    return Step((near.setting, far.setting), (near.strategy, far.strategy), changed)
+
+
+def _own_stretch(walk: Walk, held: list[Point], setting: float, base: Solution | None) -> int:
+    """A node's median need not call for the ``base`` strategy, which is best on average."""
+    own = sum(point.setting <= setting for point in held[1:])
+    nearest_first = sorted(range(len(held)), key=lambda place: abs(place - own))
+    return next(
+        (n for n in nearest_first if base and not walk.changes(base, held[n].strategy)), own
+    )
+
+
+def _drift(walk: Walk, low: Point, high: Point) -> Step | None:
+    if not (walk.gradual and low.solved and high.solved) or low is high:
+        return None
+    return Step((low.setting, high.setting), (low.solved, high.solved), walk.gradual)
 
 
 def _held(start: Point, crossings: list[Point]) -> list[Point]:

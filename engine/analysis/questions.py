@@ -45,7 +45,7 @@ def lone_solver(
     diagram: Diagram, solution: Solution, monitor: Monitor | None, options: Mapping[str, Any]
 ) -> VariantSolver:
     """For one variant, which has all the time and, even if it is solved exactly, no more."""
-    solver = VariantSolver(diagram, solution, 2, monitor, None, options)
+    solver = VariantSolver(diagram, solution, 2, monitor, None, options, values_only=True)
     solver.expect(1)
     return solver
 

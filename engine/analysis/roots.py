@@ -49,7 +49,9 @@ def rough_root(
         guess, last = low + (high - low) * share, guess
         if abs(guess - last) <= precision:
             break
-        if (value := function(guess)) <= 0:
+        if (value := function(guess)) == 0 and below < 0 < above:
+            break
+        if value <= 0:
             low, below = guess, value
         else:
             high, above = guess, value

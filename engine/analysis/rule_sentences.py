@@ -16,6 +16,7 @@ from engine.wording import listed
 
 NOTHING_TO_CHOOSE = "there is no utility, so nothing to choose"
 BY_BELIEF = "decide by what is believed"
+UNSAID = "a strategy for ", "a policy for "  # the starts of a sentence that only counts
 _NONE_REACHED = "no decision comes up"
 _THE_REST = "the rest depends on what is seen"
 

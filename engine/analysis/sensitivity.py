@@ -9,6 +9,7 @@ from engine.analysis.default_inputs import inputs_of
 from engine.analysis.dependence import Dependence
 from engine.analysis.inputs import Input
 from engine.analysis.rescaling import names_in
+from engine.analysis.risk import sole_option
 from engine.analysis.strategies import changed_decisions, lasting
 from engine.analysis.variants import (
     Checked,
@@ -38,6 +39,7 @@ class End(Checked):
     reason: str = ""  # why there is no value
     criteria: Mapping[str, float] = field(default_factory=dict, hash=False)  # in their own units
     error: float | None = None  # of the value, in a continuous model
+    option: str = ""  # that the first changed decision then always takes, if it does
 
 
 @dataclass(frozen=True)
@@ -50,10 +52,22 @@ class Bar:
     swing: float  # from the least to the greatest of the two ends and the base value
     inside: End | None = None  # a setting that changes the strategy, where neither end does
     steady: bool = False  # it is proved that no setting in the range changes the strategy
+    supposed: bool = False  # it follows from a decision, so the strategy was kept
+
+    @property
+    def is_valued(self) -> bool:
+        """At one end at least."""
+        return self.low.value is not None or self.high.value is not None
 
     @property
     def changes_strategy(self) -> bool:
-        return bool(self.low.changed or self.high.changed or self.inside)
+        return bool(self.changed)
+
+    @property
+    def changed(self) -> tuple[str, ...]:
+        """The decisions that change at any setting that was tried."""
+        inside = self.inside.changed if self.inside else ()
+        return tuple(dict.fromkeys((*self.low.changed, *self.high.changed, *inside)))
 
 
 def tornado(
@@ -77,7 +91,8 @@ def tornado(
         low, high = _end(solver, varied, varied.low), _end(solver, varied, varied.high)
         values = [solution.value, *(end.value for end in (low, high) if end.value is not None)]
         swing = max(values) - min(values)
-        bars.append(Bar(varied, varied.label(diagram), varied.value(diagram), low, high, swing))
+        own = varied, varied.label(diagram), varied.value(diagram)
+        bars.append(Bar(*own, low, high, swing, supposed=varied.is_supposed(diagram)))
     bars = [_looked_inside(solver, bar) for bar in bars]
     return sorted(bars, key=lambda bar: -bar.swing)
 
@@ -126,11 +141,19 @@ def _end(solver: VariantSolver, varied: Input, setting: float) -> End:
         value = solved.value if solver.gain(solved) else solver.base.value
         proved = is_proved(solved)
         margin = None if proved else margin_of(solved, solver.base)
-        return End(setting, value, changed, proved, criteria=solved.criteria, error=margin)
+        option = _new_option(solver, variant, solved, changed[0]) if changed else ""
+        return End(setting, value, changed, proved, "", solved.criteria, margin, option)
     except EngineError as error:
         return End(setting, None, reason=str(error))
     finally:
         solver.advance()
+
+
+def _new_option(solver: VariantSolver, variant: Diagram, solved: Solution, decision: str) -> str:
+    if not variant[decision].states or variant[decision].repeats:
+        return ""
+    option = sole_option(variant, solved, decision)
+    return option if option and option != sole_option(solver.diagram, solver.base, decision) else ""
 
 
 def improved_on(

@@ -18,7 +18,7 @@ from engine.model.diagram import Diagram
 from engine.model.edits import set_findings
 from engine.model.node import Kind
 from engine.model.plan import Step
-from engine.model.policy import Policy
+from engine.model.policy import Policies, Policy
 from engine.model.time import PERIOD
 
 Courses = Mapping[str, Ints]  # for each node, its outcome in each course of events
@@ -56,6 +56,8 @@ def changed_decisions(diagram: Diagram, before: Solution, after: Solution) -> tu
     A threshold or an amount always moves a little, and differs only by more than ``SLIGHT_MOVE``.
     """
     if before.approximation or after.approximation or before.policy_graph or after.policy_graph:
+        if not diagram.repeats and _are_alike(before.policies, after.policies):
+            return ()
         return _acting_otherwise(diagram, before, after)
     if before.unrolled and after.unrolled and diagram.repeats:
         return _changed_in_some_period(diagram, before.unrolled, after.unrolled)
@@ -126,6 +128,14 @@ def _acting_otherwise(diagram: Diagram, before: Solution, after: Solution) -> tu
         if moved:
             changed[drawn[name]] = None
     return tuple(changed)
+
+
+def _are_alike(before: Policies, after: Policies) -> bool:
+    """Whether the tables alone show it, which spares a simulation."""
+    both = (*before.values(), *after.values())
+    if before.keys() != after.keys() or any(is_gradual(p) or p.plan or p.graph for p in both):
+        return False
+    return not any(_differs(before[name], policy) for name, policy in after.items())
 
 
 def _differs(before: Policy, after: Policy) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from engine.analysis.rule_sentences import BY_BELIEF, capitalised, strategy_sentence
+from engine.analysis.rule_sentences import BY_BELIEF, UNSAID, capitalised, strategy_sentence
 from engine.analysis.rules import yes_index
 from engine.analysis.sketches import Sketch
 from engine.lift.solution import Solution
@@ -58,7 +58,7 @@ def _stand_alone(node: Node, uses: Counter[str]) -> bool:
 
 
 def is_vague(sentence: str) -> bool:
-    is_unsaid = not sentence or sentence.lower().startswith(("a strategy for ", "a policy for "))
+    is_unsaid = not sentence or sentence.lower().startswith(UNSAID)
     is_unsaid |= BY_BELIEF[1:] in sentence or "policy graph" in sentence
     return is_unsaid or "depends on what is seen" in sentence or "has the rest" in sentence
 

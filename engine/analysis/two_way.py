@@ -46,6 +46,7 @@ class Region:
     solution: Solution  # found at one point of it
     outlines: tuple[Polygon, ...]  # in the inputs' own units; holes go clockwise
     share: float  # of the map
+    is_recommended: bool  # in the model as it stands
 
 
 @dataclass(frozen=True, eq=False)
@@ -211,8 +212,11 @@ class _Survey:
                 solution,
                 tuple([self._place(*vertex) for vertex in outline] for outline in shape),
                 sum(map(outlines.area, shape)) / self._side**2,
+                number == self._contenders.recommended,
             )
-            for name, solution, shape in zip(names, solutions, shapes.values(), strict=True)
+            for name, solution, (number, shape) in zip(
+                names, solutions, shapes.items(), strict=True
+            )
         )
         solved = [each for contest in self._contests.values() if contest for each in contest.solved]
         x, y = self._inputs

@@ -14,6 +14,7 @@ from engine.model.diagram import Diagram
 from engine.model.policy import Policies
 from engine.options import Options
 from engine.pipeline import Solver
+from engine.refinement.brevity import Brevity
 from engine.solvers.monitor import Monitor
 
 OnProgress = Callable[[float], None]  # takes the share of the work that is done, from 0 to 1
@@ -37,8 +38,12 @@ class VariantSolver:
         on_progress: OnProgress | None,
         options: Mapping[str, Any],
         rough: bool = False,
+        values_only: bool = False,
     ) -> None:
-        """If ``rough``, a continuous variant is refined only briefly, as suits a chart."""
+        """If ``rough``, a continuous variant is refined only briefly, as suits a chart.
+
+        Then, or if ``values_only``, the spreads of its quantities are not simulated.
+        """
         limit = Options(**options).time_limit
         self.diagram, self.base = diagram, base
         self.monitor = monitor or Monitor()
@@ -57,7 +62,9 @@ class VariantSolver:
         refined = base.approximation and is_sound(base)
         self._longest = max(_SHORTEST_SOLVE, enough) if refined else math.inf
         # Each kind of call has its own compiled plan, which lasts while only numbers change.
-        self._solver, self._evaluator = Solver(), Solver()
+        needs_spreads = not (rough or values_only)
+        brevity = Brevity(base.value, error_of(base), needs_spreads) if refined else None
+        self._solver, self._evaluator = Solver(brevity), Solver(brevity)
 
     @property
     def halted(self) -> str:

@@ -74,7 +74,8 @@ def _on_a_grid(diagram: Diagram, solution: Solution, grid: Approximation, free: 
     error = max(solution.grid_error + 2 * solution.standard_error, own_error(solution))
     reach = spoken(rounded_up(error, 1), total_of(diagram).units)
     detail = f"The optimum{held} is estimated to lie within {reach} of this value."
-    return Verdict("bounded", "Best on the finest grid", detail)
+    text = "Best on the finest grid" if grid.points else "Optimal, to numerical accuracy"
+    return Verdict("bounded", text, detail)
 
 
 def own_error(solution: Solution) -> float:
@@ -102,7 +103,7 @@ def caveats(diagram: Diagram, solution: Solution) -> list[str]:
             found.append("Stopped early: this is the answer on the finest grid so far.")
         elif solution.ending == "time limit":
             found.append("A longer time limit may give a smaller error.")
-        if solution.policies:
+        if solution.policies and solution.approximation.points:
             found.append("Thresholds, amounts, probabilities and margins are estimates too.")
     elif solution.guarantee != "optimal":
         if solution.ending == "stopped":

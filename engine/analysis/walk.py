@@ -16,12 +16,11 @@ from engine.errors import Cancelled, EngineError
 from engine.lift.solution import Solution
 from engine.model.diagram import Diagram
 from engine.model.policy import Policies
-from engine.wording import amount
 
 _MOST_SWITCHES = 12  # to look for; a strategy with many rows may switch in each of them
 _MOST_DIPS, _DIP_STEPS = 3, 16  # near ties that are looked into, and solves for each
 # Of the range: how closely a continuous or a repeating model's roots are found.
-_COARSE, _ROUGH = 1e-3, 1e-7
+COARSE, _ROUGH = 1e-3, 1e-7
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +29,7 @@ class Point:
     value: float
     strategy: Solution  # one that is best at this setting
     lead: float = math.inf  # of its closest choice over the next best option
+    solved: Solution | None = None  # here, with its own thresholds and amounts
 
     @property
     def policies(self) -> Policies:
@@ -60,7 +60,7 @@ class Walk:
             n for n in diagram.decisions if diagram[n].has_choice and n not in crisp
         )
         self.reason = ""
-        self.unlocated = False
+        self.unlocated: list[tuple[Point, Point]] = []  # round each switch that was not sought
         self._variants = {solver.base: solver.diagram}  # that each strategy was found for
 
     def changes(self, before: Solution, after: Solution) -> tuple[str, ...]:
@@ -111,12 +111,12 @@ class Walk:
                 ):
                     current, self._variants[solved] = solved, variant
             except Cancelled as error:
-                self.reason = f"From {amount(setting)} on: {error}"
+                self.reason = f"From {self._text(setting)} on: {error}"
                 break
             except EngineError as error:
-                self.reason = self.reason or f"At {amount(setting)}: {error}"
+                self.reason = self.reason or f"At {self._text(setting)}: {error}"
             else:
-                points.append(Point(setting, solved.value, current, _lead(variant, solved)))
+                points.append(Point(setting, solved.value, current, _lead(variant, solved), solved))
                 self.kept.append((setting, kept.value))
             solver.advance(2)
         return points
@@ -167,8 +167,7 @@ class Walk:
         end = min(
             (low.setting for low, _ in gaps if low.setting >= base), default=points[-1].setting
         )
-        if gaps:
-            self.unlocated = True
+        self.unlocated = gaps
         inside = [point for point in found if start.setting <= point.setting <= end]
         return start, sorted(inside, key=lambda point: point.setting), end
 
@@ -183,7 +182,7 @@ class Walk:
             steps = [step for step in self._steps if low.setting < step <= high.setting]
             root = roots.first_step(advantage, steps)
         elif solver.base.approximation or solver.diagram.repeats:
-            share = _COARSE if solver.base.approximation else _ROUGH
+            share = COARSE if solver.base.approximation else _ROUGH
             precision = share * (self._varied.high - self._varied.low)
             root = roots.rough_root(advantage, low.setting, high.setting, precision)
         else:
@@ -196,6 +195,9 @@ class Walk:
             middle, self._variants[solved] = Point(root, solved.value, solved), variant
             return [*self._between(low, middle), *self._between(middle, high)]
         return [Point(root, solved.value, high.strategy)]
+
+    def _text(self, setting: float) -> str:
+        return self._varied.texts(self._solver.diagram, [setting])[0]
 
     def _variant(self, setting: float) -> Diagram:
         self._solver.raise_if_halted()

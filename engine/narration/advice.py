@@ -1,5 +1,6 @@
 """The analyses in words: what to do, what it is worth, what is at risk and what to pay."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -10,13 +11,14 @@ from engine.analysis.price import BreakEven, break_even
 from engine.analysis.profiles import RiskProfile
 from engine.analysis.questions import Worth
 from engine.analysis.risk import Risk
+from engine.analysis.rule_sentences import UNSAID
 from engine.analysis.rules import yes_index
 from engine.analysis.variants import is_sound
 from engine.analysis.what_if import WhatIf
 from engine.lift.solution import Solution
 from engine.model.diagram import Diagram
 from engine.model.node import Kind
-from engine.model.total import total_of
+from engine.model.total import lacks_price, total_of
 from engine.narration.downside import counts_money, downside
 from engine.narration.pairs import moment_of
 from engine.units import is_money
@@ -72,6 +74,13 @@ def cautions(diagram: Diagram, solution: Solution, risk: Risk) -> str:
     price = break_even(diagram, solution, risk)
     text = downside(diagram, risk.profile)
     return f"{text} {_price(diagram, price)}" if price else text
+
+
+def chosen_word(diagram: Diagram) -> str:
+    """For the strategy that was solved for, which without a price is no recommendation."""
+    if not lacks_price(diagram):
+        return "recommended"
+    return "cheapest" if total_of(diagram).minimised else "unpriced best"
 
 
 def loss_name(diagram: Diagram) -> str:
@@ -194,13 +203,25 @@ def _plan(diagram: Diagram, solution: Solution, risk: Risk | None) -> str:
     first = ""
     if solution.utilities and risk and risk.decision and risk.chosen and _opens(solution, risk):
         first = f"“{risk.chosen}” for {_name(diagram, risk.decision)}"
-    if sentence.startswith(("a strategy for ", "a policy for ")):
+    if sentence.startswith(UNSAID):
         return f"Follow {sentence}" + (f", starting with {first}." if first else ".")
     if first and len(solution.policies) == 1 and risk and sentence.endswith(risk.chosen or ""):
         return f"Choose {first}."
+    sentence = _without_equations(diagram, sentence)
     if any(sentence.startswith(f"{diagram[name].label} =") for name in diagram.decisions):
         return f"Choose {sentence}."
     return f"{sentence[:1].upper()}{sentence[1:]}."
+
+
+def _without_equations(diagram: Diagram, sentence: str) -> str:
+    """As in "choose “phase III” for Next step", where one option is all that a clause says."""
+    for node in map(diagram.__getitem__, diagram.decisions):
+        options = "|".join(map(re.escape, node.states))
+        deed = rf"(?:^|(?<=[,;] )|(?<=then )){re.escape(node.label)} = ({options})(?=;|, then |$)"
+        for found in reversed(list(re.finditer(deed, sentence))) if options else ():
+            said = f"choose “{found[1]}” for {_name(diagram, node.name)}"
+            sentence = sentence[: found.start()] + said + sentence[found.end() :]
+    return sentence
 
 
 def _opens(solution: Solution, risk: Risk) -> bool:

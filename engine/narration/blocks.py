@@ -28,6 +28,7 @@ class Table:
     ranked: bool = False  # the rows that matter most come first, so a page may leave out the rest
     whole: bool = False  # no row may be left out, even on a terminal
     detail: bool = field(default=False, kw_only=True)  # a brief report leaves it out
+    is_key: bool = field(default=False, kw_only=True)  # to the chart before it, and no use alone
 
 
 @dataclass(frozen=True, kw_only=True)

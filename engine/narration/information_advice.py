@@ -23,8 +23,8 @@ def verdict(diagram: Diagram, found: Information) -> str:
             found.combination.worth if found.combination else found.pairs[0].worth, whole
         )
         if best and is_all:
-            nothing = "nothing" if whole.error is None else "about nothing"
-            sentences.append(f"Knowing more than that would gain {nothing} further.")
+            nothing = "nothing further" if whole.error is None else "next to nothing"
+            sentences.append(f"Knowing more than that would gain {nothing}.")
         else:
             sentences.append(gain_from(diagram, KNOWING_EVERYTHING, whole))
     if any(parameter.distribution for parameter in diagram.parameters):
@@ -42,6 +42,8 @@ def _is_all(part: Worth, whole: Worth) -> bool:
 def _nothing_alone(found: Information) -> str:
     if information_gaps(found) or any(pair.worth.value for pair in found.pairs):
         return ""
+    if not found.pairs:
+        return "Nothing more could be known in time for a decision."
     rough = any(pair.worth.error is not None for pair in found.pairs)
     return f"No single observation would improve a decision{' by more than the error' * rough}."
 

@@ -26,7 +26,7 @@ from engine.narration.chart import (
 from engine.narration.charts import option_colours
 from engine.narration.sensitivity_charts import input_axis
 from engine.narration.sheets import Cell, ResultSheet, chance, count, number
-from engine.wording import brief, counted
+from engine.wording import brief, counted, percent
 
 _MOST_NAMED = 8  # in the legend
 _MOST_STEPS = 8  # that each have a tick
@@ -42,14 +42,27 @@ def verdict(diagram: Diagram, found: TwoWay) -> str:
         "strategy" if found.decision is None else f"option of {labels(diagram, (found.decision,))}"
     )
     if len(found.regions) == 1:
-        text = f"{marked(f'{both}, one {what} is best at all {points} solved', found.sound)}."
+        (only,) = found.regions
+        which = f"the recommended {what}" if only.is_recommended else f"one other {what}"
+        if found.decision is not None:
+            which = f"“{only.name}” for {labels(diagram, (found.decision,))}"
+        text = f"{marked(f'{both}, {which} is best at all {points} solved', found.sound)}."
     else:
         kinds = "strategies" if found.decision is None else what.replace("option", "options", 1)
-        several = f"{both}, each of {len(found.regions)} {kinds} is best somewhere"
-        missed = f"Another could be best between the {points} solved."
-        text = f"{marked(several, found.sound)}. {missed}"
+        several = f"each of {len(found.regions)} {kinds} is best somewhere"
+        if own := next((each for each in found.regions if each.is_recommended), None):
+            others = len(found.regions) - 1
+            rest = "another is" if others == 1 else f"{others} others are"
+            share = percent(round(own.share, 2) if 0.01 < own.share < 0.99 else own.share)
+            several = (
+                f"the recommended {what} is best over about {share} of the map, and {rest} best "
+                "elsewhere"
+            )
+        text = f"{marked(f'{both}, {several}', found.sound)}. The map is drawn from {points}."
     nodes = [each.label(diagram) for each in (found.x, found.y) if each.kind == "node"]
-    known = f"{' and '.join(nodes)} {'is' if len(nodes) == 1 else 'are'} known from the start"
+    known = (
+        f"{' and '.join(nodes)} {'is' if len(nodes) == 1 else 'are'} taken as known from the start"
+    )
     has_states = any(each.kind == "node" and each.steps(diagram) for each in (found.x, found.y))
     known += "; a point stands for the nearest state." if has_states else "."
     return " ".join(filter(None, (text, known * bool(nodes), found.reason)))

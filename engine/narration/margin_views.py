@@ -32,17 +32,24 @@ def margin_verdict(diagram: Diagram, found: Margins) -> str:
     first = marked(
         f"For {labels(diagram, (found.decision,))}, “{found.option}” {stands}", base.sound
     )
+    return f"{first}. {first_decision_verdict(found)}".strip()
+
+
+def first_decision_verdict(found: Margins, choice: str = "that choice") -> str:
+    """Which inputs can make another option of the first decision better."""
     ends = [end for bar in found.bars for end in (bar.low, bar.high)]
     gaps = [end.reason for end in ends if end.margin is None]
     if names := [bar.label for bar in found.bars if bar.changes_decision]:
-        second = f"Another option is better at an end of the range of {listed(names, most=3)}"
+        own, can = ("their ranges", "can each") if len(names) > 1 else ("its range", "can")
+        second = f"Within {own}, {listed(names, most=3)} {can} change {choice}"
     else:
-        second = f"No other option is better at any end {'with a margin' if gaps else 'of a range'}"
+        where = "every end that was solved" if gaps else "both ends of each input’s range"
+        second = f"{choice[0].upper()}{choice[1:]} holds at {where}"
     second = marked(second, all(end.sound for end in ends if end.margin is not None))
     missing = (
         f" No margin for {len(gaps):,} of {counted(len(ends), 'end')}: {gaps[0]}" if gaps else ""
     )
-    return f"{first}. {f'{second}.' * (len(gaps) < len(ends))}{missing}".strip()
+    return f"{f'{second}.' * (len(gaps) < len(ends))}{missing}".strip()
 
 
 def icer_verdict(found: Margins) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from engine.analysis.information import Information, Pair
 from engine.model.diagram import Diagram
+from engine.wording import significant
 
 
 def moment_of(diagram: Diagram, pair: Pair) -> str:
@@ -26,5 +27,13 @@ def distinct_pairs(diagram: Diagram, pairs: Iterable[Pair]) -> list[Pair]:
     return list(found.values())
 
 
-def most_valuable(diagram: Diagram, found: Information, most: int) -> list[Pair]:
-    return distinct_pairs(diagram, (pair for pair in found.pairs if pair.worth.value))[:most]
+def most_valuable(diagram: Diagram, found: Information, most: int | None = None) -> list[Pair]:
+    """A node that is worth no more if it is known sooner is given once, at the latest moment."""
+    latest: dict[tuple[str, object], Pair] = {}
+    turns = {name: turn for turn, name in enumerate(diagram.decisions)}
+    for pair in distinct_pairs(diagram, (pair for pair in found.pairs if pair.worth.value)):
+        is_remembered = diagram.recall == "perfect" and pair.worth.sound
+        key = pair.node, significant(pair.worth.value or 0, 4) if is_remembered else pair.decision
+        if key not in latest or turns[pair.decision] > turns[latest[key].decision]:
+            latest[key] = pair
+    return list(latest.values())[:most]

@@ -8,7 +8,7 @@ from engine.analysis.profiles import RiskProfile
 from engine.analysis.risk import Alternative, Risk
 from engine.model.diagram import Diagram
 from engine.model.total import criteria_in_use, total_of
-from engine.narration.advice import loss_name
+from engine.narration.advice import chosen_word, loss_name
 from engine.narration.downside import total_noun
 from engine.narration.sheets import (
     Cell,
@@ -129,7 +129,7 @@ def alternatives(diagram: Diagram, risk: Risk) -> ResultSheet:
                 total_of(diagram).units,
                 error=each.error,
             ),
-            "recommended" if each.option == risk.chosen else _verdict(each),
+            chosen_word(diagram) if each.option == risk.chosen else _verdict(each),
         )
         for each in risk.alternatives
     ]
@@ -151,13 +151,15 @@ def _verdict(alternative: Alternative) -> str:
 def shares(diagram: Diagram, risk: Risk) -> ResultSheet:
     units = diagram.units if diagram.combination == "sum" else ""
     weighted = any(part.weight != 1 for part in risk.parts)
+    # Where gains and losses offset each other, a share of what is left means nothing.
+    has_shares = all(part.share is None or part.share >= 0 for part in risk.parts)
     rows = [
         (
             diagram[name].label,
             criterion.name if criterion else "",
             number(weight, digits=6) if weighted else "",
             number(value, criterion.units if criterion else units),
-            "" if share is None else chance(share),
+            chance(share) if has_shares and share is not None else "",
         )
         for name, weight, value, share, criterion in risk.parts
     ]

@@ -29,7 +29,7 @@ from engine.narration.chart import (
 )
 from engine.narration.charts import option_colours, total_axis
 from engine.narration.margin_views import OFF_THE_SCALE
-from engine.narration.switches import bounds, setting_texts
+from engine.narration.switches import bounds
 from engine.units import sign_of
 from engine.wording import brief
 
@@ -110,9 +110,7 @@ def icer_tornado(
 
 def _row(diagram: Diagram, bar: Bar | MarginBar, tip: Callable[[Any, str], _Tip]) -> _Row:
     inside = [bar.inside.setting] if isinstance(bar, Bar) and bar.inside else []
-    low, high, *rest = setting_texts(
-        diagram, bar.input, [bar.low.setting, bar.high.setting, *inside]
-    )
+    low, high, *rest = bar.input.texts(diagram, [bar.low.setting, bar.high.setting, *inside])
     return _Row(bar.input, tip(bar.low, low), tip(bar.high, high), *rest)
 
 

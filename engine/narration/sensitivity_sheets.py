@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from engine.analysis import summary
 from engine.analysis.one_way import OneWay
+from engine.analysis.rule_sentences import UNSAID
 from engine.analysis.sensitivity import Bar, End
 from engine.model.diagram import Diagram
 from engine.model.total import total_of
@@ -18,7 +19,7 @@ from engine.narration.sheets import (
     level,
     number,
 )
-from engine.narration.switches import bound_cells, setting_cells, setting_texts
+from engine.narration.switches import bound_cells, setting_cells
 
 
 def tornado(diagram: Diagram, bars: Iterable[Bar]) -> ResultSheet:
@@ -29,6 +30,10 @@ def tornado(diagram: Diagram, bars: Iterable[Bar]) -> ResultSheet:
         return ("low", bar.low), ("high", bar.high)
 
     def note(side: str, end: End) -> str:
+        if end.option:
+            first, others = labels(diagram, end.changed[:1]), labels(diagram, end.changed[1:])
+            change = f"choose “{end.option}” for {first}" + f", and rethink {others}" * bool(others)
+            return f"At {side}, {marked(change, end.sound)}."
         if end.changed:
             verb = "changes" if len(end.changed) == 1 else "change"
             return f"At {side}, {marked(f'{labels(diagram, end.changed)} {verb}', end.sound)}."
@@ -37,12 +42,11 @@ def tornado(diagram: Diagram, bars: Iterable[Bar]) -> ResultSheet:
         return f"At {side}: {end.reason}" if end.reason else ""
 
     def between(bar: Bar) -> str:
-        if bar.input.is_supposed(diagram):
+        if bar.supposed:
             return "It follows from a decision, so the strategy is kept."
         if bar.inside is not None:
-            return note(setting_texts(diagram, bar.input, [bar.inside.setting])[0], bar.inside)
-        settled = bar.steady or bar.changes_strategy or not diagram.decisions
-        return "" if settled else "A change between the ends is not ruled out."
+            return note(bar.input.texts(diagram, [bar.inside.setting])[0], bar.inside)
+        return ""
 
     rows: list[Sequence[Cell]] = [
         (
@@ -94,6 +98,9 @@ def stretches(diagram: Diagram, sweep: OneWay) -> ResultSheet:
     rows = []
     limits = pairwise(bound_cells(diagram, sweep))
     for stretch, switch, ends in zip(sweep.stretches, (None, *sweep.switches), limits, strict=True):
-        strategy = marked(summary.strategy_sentence(diagram, stretch.solution), sweep.sound)
+        strategy = summary.strategy_sentence(diagram, stretch.solution)
+        strategy = "" if strategy.startswith(UNSAID) else marked(strategy, sweep.sound)
         rows.append((*ends, strategy, labels(diagram, switch.changed) if switch else ""))
-    return ResultSheet(("From", "To", "Best strategy", "What changes"), rows)
+    return ResultSheet(
+        ("From", "To", "Best strategy", "What changes"), rows
+    ).without_blank_columns()

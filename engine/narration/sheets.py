@@ -178,7 +178,7 @@ def checked_level(diagram: Diagram, value: float | None, result: Checked) -> Num
     total, error = total_of(diagram), result.error
     shown = total.shown(value)
     if abs(value) <= error:
-        return written(shown, "about 0", total.units)
+        return written(shown, f"about {total.text(0)}", total.units)
     if error > abs(value) / 100:
         return written(shown, with_error(shown, total.units, error), total.units)
     return level(diagram, value, error=error)

@@ -4,16 +4,15 @@ from collections.abc import Iterator, Sequence
 
 from engine.analysis import summary
 from engine.analysis.inputs import Input
-from engine.analysis.one_way import OneWay
+from engine.analysis.one_way import OneWay, Step
 from engine.analysis.strategy_names import is_vague
 from engine.lift.solution import Solution
 from engine.model.diagram import Diagram
 from engine.narration.advice import labels, marked
 from engine.narration.sheets import Number, kind_of
-from engine.units import sign_of
-from engine.wording import compared, counted, earned
+from engine.wording import counted, earned
 
-_LONGEST_STRATEGY = 70  # that a sentence quotes
+_LONGEST_STRATEGY = 90  # that a sentence quotes
 
 
 def switch_points(diagram: Diagram, sweep: OneWay) -> str:
@@ -23,46 +22,69 @@ def switch_points(diagram: Diagram, sweep: OneWay) -> str:
     if sweep.input.is_supposed(diagram):
         kept = f"{sweep.label} follows from a decision, so the strategy is kept."
         return f"{kept} {sweep.reason}".strip()
-    gradual = ""
-    if sweep.gradual:
-        gradual = f"The best rule for {labels(diagram, sweep.gradual)} is found at each setting"
-        if all(name in sweep.gradual for name in diagram.decisions if diagram[name].has_choice):
-            return f"{gradual}, and has no one switch point. {sweep.reason}".strip()
-        gradual += "."
-    low, *_, high = bounds(diagram, sweep)
+    if all(name in sweep.gradual for name in diagram.decisions if diagram[name].has_choice):
+        return f"{_drift(diagram, sweep)} {sweep.reason}".strip()
+    if sweep.switches:
+        text = f"{nearest_switches(diagram, sweep)} {_other_switches(sweep)}".strip()
+    elif sweep.unlocated:
+        text = _unlocated(diagram, sweep, sweep.unlocated)
+    else:
+        text = _no_switch(diagram, sweep)
+    return " ".join(filter(None, (text, _drift(diagram, sweep), sweep.reason)))
+
+
+def _other_switches(sweep: OneWay) -> str:
+    if sweep.unlocated:
+        return "It also switches beyond the range of the table, at points that were not located."
+    return "" if sweep.proved else f"The {counted(sweep.searched, 'setting')} tried show no other."
+
+
+def _no_switch(diagram: Diagram, sweep: OneWay) -> str:
+    low, high = bounds(diagram, sweep)
     span = f"{sweep.label}{', known from the start,' * (sweep.input.kind == 'node')} goes"
     span += f" from {low} to {high}"
-    if sweep.switches:
-        text = " ".join(_nearest(diagram, sweep))
-    elif sweep.unlocated:
-        text = f"{marked(f'The strategy switches as {span}', sweep.sound)}."
-    elif sweep.proved:
-        text = f"The strategy stays the same as {span}."
-    else:
-        text = f"No switch was {'located' if sweep.reason else 'found'} as {span}."
-    if not (sweep.proved or sweep.unlocated):
-        another = "Another switch" if sweep.switches else "One"
-        text += f" {another} could lie between the {counted(sweep.searched, 'setting')} tried."
-    return " ".join(filter(None, (text, gradual, sweep.reason)))
+    if sweep.proved and not sweep.gradual:
+        return f"The strategy stays the same as {span}."
+    crisp = tuple(n for n in diagram.decisions if diagram[n].has_choice and n not in sweep.gradual)
+    what = f"The best choice for {labels(diagram, crisp)}" if sweep.gradual else "The strategy"
+    tried = "the one setting" if sweep.searched == 1 else f"all {sweep.searched:,} settings"
+    return f"{marked(f'{what} is the same at {tried} tried, as {span}', sweep.sound)}."
+
+
+def _unlocated(diagram: Diagram, sweep: OneWay, step: Step) -> str:
+    near, far = sweep.input.texts(diagram, step.settings)
+    change = _change(diagram, step.changed, *step.solutions)
+    said = marked(f"If {sweep.label} {_is(sweep)} {far} rather than {near}, {change}", sweep.sound)
+    return f"{said}. The switch lies between the two."
+
+
+def _drift(diagram: Diagram, sweep: OneWay) -> str:
+    """Thresholds and amounts have no one switch point, so they are told at the two ends."""
+    if not sweep.gradual:
+        return ""
+    if (step := sweep.drift) and not (sweep.switches or sweep.unlocated):
+        low, high = sweep.input.texts(diagram, step.settings)
+        if told := _quoted(diagram, *step.solutions):
+            said = (
+                f"The best strategy goes from “{told[0]}” if {sweep.label} "
+                f"{_is(sweep)} {low} to “{told[1]}” at {high}"
+            )
+            return f"{marked(said, sweep.sound)}."
+    return f"The rule for {labels(diagram, sweep.gradual)} is adjusted to suit each setting."
+
+
+def _is(sweep: OneWay) -> str:
+    return "is known to be" if sweep.input.kind == "node" else "is"
 
 
 def bounds(diagram: Diagram, sweep: OneWay) -> list[str]:
     """The start of the range, each switch and the end, none of which reads like another."""
-    # In a continuous model a switch is located to about a thousandth of the range.
-    rough = sweep.stretches[0].solution.approximation is not None
-    error = (sweep.input.high - sweep.input.low) / 1000 if rough else None
-    inner = (earned(each.setting, error) for each in sweep.switches)
-    return setting_texts(diagram, sweep.input, [sweep.best[0][0], *inner, sweep.best[-1][0]])
-
-
-def setting_texts(diagram: Diagram, varied: Input, settings: Sequence[float]) -> list[str]:
-    if varied.is_share(diagram):
-        return compared([100 * each for each in settings], "%", 3)
-    return compared(settings, sign_of(varied.units(diagram)), 4)
+    inner = (earned(each.setting, sweep.error) for each in sweep.switches)
+    return sweep.input.texts(diagram, [sweep.best[0][0], *inner, sweep.best[-1][0]])
 
 
 def setting_cells(diagram: Diagram, varied: Input, *settings: float) -> list[Number]:
-    return _cells(diagram, varied, settings, setting_texts(diagram, varied, settings))
+    return _cells(diagram, varied, settings, varied.texts(diagram, settings))
 
 
 def bound_cells(diagram: Diagram, sweep: OneWay) -> list[Number]:
@@ -78,11 +100,13 @@ def _cells(
     return [Number(*cell, kind=kind, units=units) for cell in zip(settings, texts, strict=True)]
 
 
+def nearest_switches(diagram: Diagram, sweep: OneWay) -> str:
+    """The switch on each side of the recommended strategy. The table has those beyond."""
+    return " ".join(_nearest(diagram, sweep))
+
+
 def _nearest(diagram: Diagram, sweep: OneWay) -> Iterator[str]:
-    """The switch on each side of the input's own value. The table has those beyond."""
-    texts, last = bounds(diagram, sweep), len(sweep.switches)
-    base = sum(each.setting <= sweep.setting for each in sweep.switches)  # its stretch
-    verb = "is known to be" if sweep.input.kind == "node" else "is"
+    texts, last, base, verb = bounds(diagram, sweep), len(sweep.switches), sweep.own, _is(sweep)
     in_steps = bool(sweep.input.steps(diagram))  # so a switch is the first step that has changed
     sides = [side for side in (base - 1, base + 1) if 0 <= side <= last]
     for side in sides:
@@ -110,10 +134,18 @@ def _change(diagram: Diagram, changed: tuple[str, ...], old: Solution, new: Solu
             name, others = labels(diagram, (reached[0],)), labels(diagram, tuple(reached[1:]))
             rest = f", and change the rule for {others}" * bool(others)
             return f"choose “{after}” for {name} instead of “{before}”{rest}"
-    was, now = (summary.strategy_sentence(diagram, each) for each in (old, new))
-    if was != now and not any(len(s) > _LONGEST_STRATEGY or is_vague(s) for s in (was, now)):
-        return f"the best strategy is “{now}” instead of “{was}”"
+    if told := _quoted(diagram, old, new):
+        return f"the best strategy is “{told[1]}” instead of “{told[0]}”"
+    if not changed:
+        return "the best strategy changes"
     return f"the best rule changes for {labels(diagram, changed)}"
+
+
+def _quoted(diagram: Diagram, old: Solution, new: Solution) -> tuple[str, str] | None:
+    """Their sentences, if those are short and tell them apart."""
+    was, now = (summary.strategy_sentence(diagram, each) for each in (old, new))
+    will_do = not any(len(each) > _LONGEST_STRATEGY or is_vague(each) for each in (was, now))
+    return (was, now) if will_do and was != now else None
 
 
 def _taken(diagram: Diagram, solution: Solution, name: str) -> list[str] | None:

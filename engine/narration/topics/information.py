@@ -11,11 +11,14 @@ from engine.narration import information_advice as told
 from engine.narration import information_charts, information_sheets
 from engine.narration.blocks import Drawing, Finding, Table, Text, paragraph
 from engine.narration.case import Case
+from engine.narration.pairs import most_valuable
 from engine.narration.records import without_blank_error
+from engine.wording import counted
 
 TITLE = "Value of information"
 
 _MOST_BARS = 12
+_ARROW = "“A → B” is the gain from knowing A by the time that B is decided."
 
 
 def compute(case: Case, **options: Any) -> Information:
@@ -32,9 +35,14 @@ def findings(case: Case, found: Information) -> Iterator[Finding]:
         told.information_gaps(found),
     )
     if bars := information_charts.ranking(diagram, found, _MOST_BARS):
-        yield Drawing(partial(information_charts.gains, diagram, bars), f"{TITLE}, ranked")
-    yield Table(information_sheets.information_digest(diagram, found), ranked=True)
-    yield Text(told.information_note(diagram), "note")
+        more = len(most_valuable(diagram, found)) - _MOST_BARS
+        note = _ARROW * (not diagram.free_order)
+        note += f" Left out: {counted(more, 'smaller gain')}." * (more > 0)
+        chart = partial(information_charts.gains, diagram, bars)
+        yield Drawing(chart, f"{TITLE}, ranked", note.strip())
+    # The chart has every gain that matters, so the table adds only the reasons for having none.
+    yield Table(information_sheets.information_digest(diagram, found), ranked=True, detail=True)
+    yield Text(told.information_note(diagram) * bool(found.pairs), "note")
 
 
 def as_json(case: Case, found: Information | None) -> dict[str, Any]:

@@ -37,7 +37,7 @@ def findings(case: Case, found: Risk) -> Iterator[Finding]:
     profiles, subject = risk_sheets.profiles(diagram, found), f"How the {noun} is distributed"
     if found.decision is not None and len(profiles) > 1:
         subject += (
-            f" under the recommended strategy, and if one option is imposed for "
+            f" under the {advice.chosen_word(diagram)} strategy, and if one option is imposed for "
             f"{advice.labels(diagram, (found.decision,))}"
             f"{' wherever it is available' * bool(diagram[found.decision].available)}"
             f"{', with the other decisions adapted to it' * (len(diagram.decisions) > 1)}"

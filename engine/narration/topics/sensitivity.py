@@ -1,6 +1,6 @@
 """The tornadoes, the most telling input across its range, and a map of the two most telling."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Sized
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
@@ -28,6 +28,7 @@ from engine.narration.blocks import Drawing, Finding, Table, Text, paragraph
 from engine.narration.case import Case
 from engine.narration.records import without_blank_error
 from engine.narration.switches import switch_points
+from engine.wording import counted
 
 TITLE = "Sensitivity"
 
@@ -108,8 +109,8 @@ def findings(case: Case, found: Sensitivity) -> Iterator[Finding]:
     bars = list(filter(_was_reached, bars))
     if not bars:
         return
-    drawn = bars[:_MOST_BARS]
-    cut = f"The chart shows the {len(drawn)} widest bars. " * (len(bars) > len(drawn))
+    drawn = ([bar for bar in bars if bar.swing or bar.changes_strategy] or bars)[:_MOST_BARS]
+    cut = _widest(drawn, bars)
     yield Drawing(
         partial(sensitivity_charts.tornado, diagram, case.solution.value, drawn),
         "Tornado chart",
@@ -132,6 +133,7 @@ def findings(case: Case, found: Sensitivity) -> Iterator[Finding]:
         DRAWN_RANGES * (not drawn_from.isdisjoint(names)),
         DEFAULT_RANGES * (not (ranged | drawn_from).issuperset(names)),
         RESCALING * rescaled,
+        sensitivity_advice.between_the_ends(bars) if case.solution.policies else "",
         sensitivity_advice.gradual_note(case.solution),
         style="note",
     )
@@ -152,6 +154,11 @@ def findings(case: Case, found: Sensitivity) -> Iterator[Finding]:
         yield from _map(diagram, found.map)
 
 
+def _widest(drawn: Sized, every: Sized) -> str:
+    more = len(every) - len(drawn)
+    return f"Left out: {counted(more, 'narrower bar')}. " * bool(more)
+
+
 def _margins(diagram: Diagram, found: Margins) -> Iterator[Finding]:
     priced = not lacks_price(diagram)
     reached = replace(found, bars=tuple(filter(_was_reached, found.bars)))
@@ -159,12 +166,14 @@ def _margins(diagram: Diagram, found: Margins) -> Iterator[Finding]:
         return
     yield Text("What could change the first decision" if priced else "The ICER", "heading")
     bars = (reached.bars if priced else reached.by_icer)[:_MOST_MARGINS]
-    cut = f"These are the {len(bars)} widest bars. " * (len(found.bars) > len(bars))
+    cut = _widest(bars, found.bars)
     if priced:
-        yield paragraph(margin_views.margin_verdict(diagram, found))
+        is_detail = bool(found.icer) or not any(bar.changes_decision for bar in bars)
+        verdict = margin_views.margin_verdict(diagram, found)
+        yield Text(verdict, "plain" if is_detail and not found.icer else "intro")
         chart = partial(sensitivity_charts.margin_tornado, diagram, found, bars)
         note = f"{cut}A bar that crosses 0 changes the decision. Later decisions are chosen afresh."
-        yield Drawing(chart, "Tornado chart of the margin", note, detail=bool(found.icer))
+        yield Drawing(chart, "Tornado chart of the margin", note, detail=is_detail)
     if found.icer:
         yield paragraph(margin_views.icer_verdict(found))
         widest = reached.by_icer[:_MOST_MARGINS]
@@ -179,7 +188,7 @@ def _map(diagram: Diagram, found: TwoWay) -> Iterator[Finding]:
     if len(found.regions) > 1:
         title = f"What is best as {found.labels[0]} and {found.labels[1]} vary"
         yield Drawing(partial(map_views.chart, diagram, found), title)
-        yield Table(map_views.regions(diagram, found))
+        yield Table(map_views.regions(diagram, found), is_key=True)
 
 
 def _moves_seen_values(sweep: OneWay) -> bool:
@@ -214,6 +223,7 @@ def as_json(case: Case, found: Sensitivity | None) -> dict[str, Any]:
             "exact": sweep.exact,
             "proved": sweep.proved,
             "searched": sweep.searched,
+            "unlocated": sweep.unlocated and sweep.unlocated.settings,
             "reason": sweep.reason,
         },
     }
@@ -223,5 +233,5 @@ def _end_json(end: End) -> dict[str, Any]:
     return {
         key: value
         for key, value in without_blank_error(asdict(end)).items()
-        if key != "criteria" or value
+        if key not in ("criteria", "option") or value
     }

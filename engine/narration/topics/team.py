@@ -53,7 +53,7 @@ def findings(case: Case, baselines: Sequence[Baseline]) -> Iterator[Finding]:
         return value_bars(diagram, bars, team, theme, knowledge_colour(theme), _LEGEND)
 
     yield paragraph(*_sentences(case, less, more))
-    if bars:
+    if any(each.difference for each in baselines):
         yield Drawing(chart, "The baselines against the model as it is")
 
     def row(each: Baseline) -> Sequence[sheets.Cell]:

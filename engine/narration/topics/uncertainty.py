@@ -70,7 +70,8 @@ def findings(case: Case, review: Review) -> Iterator[Finding]:
         if view.drawing:
             yield view.drawing
         if view.sheet.rows and view.sheet not in shown:
-            is_ranking = view.title == RESEARCH
+            by_strategy = view.sheet.headers[0] == "Strategy" and not review.is_unpriced
+            is_ranking = view.title == RESEARCH or by_strategy
             for caption, part in sheets.by_measure(view.sheet):
                 yield Text(caption, "caption")
                 yield Table(part, ranked=is_ranking, whole=not is_ranking, detail=view.detail)

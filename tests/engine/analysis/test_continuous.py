@@ -1,6 +1,7 @@
 """Each analysis of a continuous model, against closed forms."""
 
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +12,9 @@ import engine
 from engine import Parameter, chance, decision
 from engine.analysis.branch import walk
 from engine.analysis.promise import promise
+from engine.analysis.variants import VariantSolver, error_of
 from engine.narration import advice, densities, information_sheets
+from engine.narration.switches import switch_points
 from tests.support.continuous import PHI, PROBLEMS, YES_NO, W, gain, go, model, newsvendor, q
 
 AMPLE = {"time_limit": 60}
@@ -108,6 +111,39 @@ def test_an_amount_that_only_drifts_is_no_change_of_strategy():
     assert (bar.low.changed, bar.high.changed) == ((), ("Order",))
     sweep = engine.one_way(diagram, solution, varied, points=3, **AMPLE)
     assert sweep.gradual == ("Order",) and not sweep.switches and not sweep.proved
+    said = switch_points(diagram, sweep)
+    orders = stats.norm(120, 10).ppf([18 / 19.6, 18 / 58])
+    assert list(map(float, re.findall(r"order ([\d.]+)", said))) == pytest.approx(orders, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("payoff", "truth", "needs_one_grid"),
+    [
+        ("Sales - price", lambda price: max(0, 100 - price), True),
+        ("max(Sales - price, 0) - 5", lambda price: max(0, gain(100 - price, 30) - 5), False),
+        ("(Sales > price) - 0.1", lambda price: PHI((100 - price) / 30) - 0.1, False),
+    ],
+)
+def test_a_variant_takes_one_grid_only_if_that_is_exact(payoff, truth, needs_one_grid):
+    sales, price = q("Sales", "normal(100, 30)"), Parameter("price", 90, 60, 130)
+    worth = engine.utility("U", None, ["Go", "Sales"], formula=f'(Go = "yes") * ({payoff})')
+    diagram = model(sales, decision("Go", YES_NO), worth, parameters=(price,))
+    solver = VariantSolver(diagram, engine.solve(diagram), 2, None, None, AMPLE, values_only=True)
+    for setting in (60, 130):
+        found = solver.solve(engine.Input.parameter(diagram, "price").set_to(diagram, setting))
+        assert abs(found.value - truth(setting)) <= 2 * error_of(found) + 1e-9
+        assert error_of(found) <= 0.01 * abs(found.value - solver.base.value)
+        assert (max(each.number for each in found.history) <= 2) == needs_one_grid
+
+
+def test_a_switch_is_told_from_the_recommended_strategy_and_in_the_inputs_units(monkeypatch):
+    diagram, solution = solved(go([], "Sales - 650", q("Sales", "percentiles($250, $600, $1400)")))
+    varied = engine.Input.node(diagram, "Sales", solution=solution)
+    said = switch_points(diagram, engine.one_way(diagram, solution, varied, points=3, **AMPLE))
+    assert said.startswith("If Sales is known to be below $650, choose “no” for Go instead of")
+    monkeypatch.setattr("engine.analysis.walk._MOST_SWITCHES", 0)
+    said = switch_points(diagram, engine.one_way(diagram, solution, varied, points=3, **AMPLE))
+    assert "$825 rather than $600, choose “yes” for Go instead of “no”" in said
 
 
 def test_what_if():

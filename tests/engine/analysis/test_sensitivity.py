@@ -149,7 +149,7 @@ def test_of_very_many_switches_the_nearest_are_located():
     sweep = swept(*options_worth(*tangents, value=0.6))
     settings = np.array([switch.setting for switch in sweep.switches])
     assert settings == pytest.approx(np.arange(0.4625, 0.75, 0.025))
-    assert "not located" in sweep.reason
+    assert sweep.unlocated.settings == pytest.approx((0.45, 0.4))
     assert (sweep.best[0][0], sweep.best[-1][0]) == (0, 1)
 
 

@@ -50,7 +50,8 @@ def test_only_straight_lines_prove_that_there_is_no_switch(formula, proved):
     assert sweep.exact and not sweep.switches
     assert sweep.proved == study.tornado[0].steady == proved
     assert ("stays the same" in switch_points(diagram, sweep)) == proved
-    assert ("not ruled out" in sensitivity_advice.tornado_verdict(study.tornado)) != proved
+    assert ("at either end" in sensitivity_advice.tornado_verdict(study.tornado)) != proved
+    assert bool(sensitivity_advice.between_the_ends(study.tornado)) != proved
 
 
 def with_a_parameter(seed):

@@ -116,7 +116,7 @@ def test_a_model_with_a_threshold_is_mapped_by_its_first_option():
     found = mapped(diagram)
     assert found.decision == "Enter" and not found.exact
     assert found.regions[0].share == pytest.approx(1.5 / np.sqrt(2 * np.pi), abs=0.01)
-    assert "options of Enter" in map_views.verdict(diagram, found)
+    assert "recommended option of Enter is best over about 60%" in map_views.verdict(diagram, found)
 
 
 def test_the_margin_is_over_the_best_of_the_others():
