@@ -6,49 +6,63 @@ from dataclasses import replace
 from engine.narration.blocks import Drawing, Finding, Table, Text
 from engine.narration.sheets import Cell, ResultSheet
 from engine.wording import counted, listed
+from meugui.report.lengths import Length
 
-_MOST_RANKED, _MOST_RANKED_IN_BRIEF = 40, 8  # rows
-_MOST_ROWS_IN_BRIEF = 24
-_MOST_CHARTS_IN_BRIEF = 5
-_LONGEST_CELL_IN_BRIEF = 240  # letters
+_LONGEST_CELL = 240  # letters
 
 
-def in_full(findings: Iterable[Finding]) -> Iterator[Finding]:
+def abridged(findings: Iterable[Finding], length: Length) -> Iterator[Finding]:
+    if not length.has_details:
+        yield from _in_brief(findings, length)
+        return
     for each in findings:
-        yield from _cut(each, _MOST_RANKED) if isinstance(each, Table) and each.ranked else [each]
+        if isinstance(each, Table) and each.ranked:
+            yield from _cut(each, length.ranked_rows)
+        else:
+            yield each
 
 
-def in_brief(findings: Iterable[Finding]) -> Iterator[Finding]:
-    """Without the details. A part that is left with no chart or table goes altogether."""
+def _in_brief(findings: Iterable[Finding], length: Length) -> Iterator[Finding]:
+    """A part that has only details goes altogether, unless it says something by itself."""
     headings: list[str] = []
     lost: list[Finding] = []
     charts = 0
     for part in _parts(findings):
+        if _is_only_detail(part):
+            texts = [each for each in part if isinstance(each, Text)]
+            headings.append(f"“{texts[0].text}”")
+            yield from (each for each in texts if each.style == "note")
+            continue
         kept: list[Finding] = []
-        dropped: list[Finding] = []
+        is_surplus = False  # a chart has had no room, so the table that is its key goes too
         for each in part:
-            charts += isinstance(each, Drawing) and not each.detail
-            is_surplus = isinstance(each, Drawing) and charts > _MOST_CHARTS_IN_BRIEF
+            if isinstance(each, Drawing) and not each.detail:
+                charts += 1
+                is_surplus = charts > length.charts
             if isinstance(each, Text):
                 kept.append(each)
-            elif each.detail or is_surplus:
-                dropped.append(each)
+            elif each.detail or (is_surplus and (isinstance(each, Drawing) or each.is_key)):
+                lost.append(each)
                 if kept and isinstance(kept[-1], Text) and kept[-1].style == "caption":
                     kept.pop()
             elif isinstance(each, Table):
-                most = _MOST_RANKED_IN_BRIEF if each.ranked else _MOST_ROWS_IN_BRIEF
+                most = length.ranked_rows if each.ranked else length.rows
                 kept += _cut(_with_short_cells(each), most)
             else:
                 kept.append(each)
-        texts = [each for each in kept if isinstance(each, Text)]
-        if dropped and texts and len(texts) == len(kept) and texts[0].style == "heading":
-            headings.append(f"“{texts[0].text}”")
-            yield from (each for each in texts if each.style == "note")
-        else:
-            lost += dropped
+        if not all(isinstance(each, Text) and each.style in ("heading", "note") for each in kept):
             yield from kept
+        else:
+            yield from (each for each in kept if isinstance(each, Text) and each.style == "note")
     if said := _named(headings, lost):
         yield Text(f"Left out for brevity: {said}.", "note")
+
+
+def _is_only_detail(part: list[Finding]) -> bool:
+    styles = [each.style for each in part if isinstance(each, Text)]
+    shown = [each for each in part if not isinstance(each, Text)]
+    is_headed = styles[:1] == ["heading"] and "plain" not in styles
+    return is_headed and bool(shown) and all(each.detail for each in shown)
 
 
 def _parts(findings: Iterable[Finding]) -> list[list[Finding]]:
@@ -73,8 +87,8 @@ def _named(headings: list[str], lost: list[Finding]) -> str:
 
 def _with_short_cells(table: Table) -> Table:
     def short(cell: Cell) -> Cell:
-        is_long = isinstance(cell, str) and len(cell) > _LONGEST_CELL_IN_BRIEF
-        return f"{str(cell)[:_LONGEST_CELL_IN_BRIEF].rsplit(' ', 1)[0]} …" if is_long else cell
+        is_long = isinstance(cell, str) and len(cell) > _LONGEST_CELL
+        return f"{str(cell)[:_LONGEST_CELL].rsplit(' ', 1)[0]} …" if is_long else cell
 
     rows = [tuple(map(short, row)) for row in table.sheet.rows]
     return replace(table, sheet=ResultSheet(table.sheet.headers, rows))

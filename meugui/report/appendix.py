@@ -1,11 +1,11 @@
 """The inputs of a model: its settings, parameters and series, and each node's definition."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import zip_longest
-from typing import NamedTuple
+from itertools import accumulate, zip_longest
 
 from engine import Diagram, Kind, Node, Series
+from engine.analysis.rescaling import names_in
 from engine.model.calculated import formula_of
 from engine.model.continuity import is_random
 from engine.model.definitions import NoisyMax
@@ -17,11 +17,18 @@ from engine.narration.chart import titled
 from engine.narration.sheets import Cell, Number, ResultSheet
 from engine.wording import amount, counted
 from meugui.report.blocks import Block, Definition
+from meugui.report.condensing import Entry, condensed
+from meugui.report.lengths import Length
 from meugui.report.node_tables import typed, typed_table
 
 _MOST_LISTED = 6  # states
+_LINE = 100  # letters
 _POINTS_ACROSS = 4  # of a series
 _LONGEST_NOTE = 2000  # letters
+_RECALL = {
+    "perfect": "A decision remembers the earlier ones, and all that they saw.",
+    "limited": "A decision knows only what it is said to see.",
+}
 _WEIGHTS = {
     "start": "Every period counts but the last.",
     "end": "Every period counts but period 0.",
@@ -30,35 +37,52 @@ _WEIGHTS = {
 }
 
 
-class Room(NamedTuple):
-    """In rows. A node takes one, and a table two beside its own."""
-
-    each: int  # for one table
-    total: int
-
-
-BRIEF, FULL = Room(24, 200), Room(500, 5000)
-
-
-def appendix(diagram: Diagram, room: Room) -> Iterator[Block]:
+def appendix(diagram: Diagram, length: Length) -> Iterator[Block]:
     """What was typed, and not what formulas make of it. Whatever has no room is named."""
     yield Text(settings(diagram), "intro")
-    yield from _parameters(diagram, room.total // 2)
-    left = room.total - min(len(diagram.parameters), room.total // 2)
+    yield from _parameters(diagram, length.input_rows // 2)
+    left = length.input_rows - min(len(diagram.parameters), length.input_rows // 2)
     yield Text("Series and nodes" if diagram.series else "Nodes", "heading")
-    entries: list[Series | Node] = [*diagram.series, *(diagram[name] for name in diagram.order)]
-    is_sample = len(entries) > left  # a long list of bare names would tell nothing
-    for done, entry in enumerate(entries):
-        if left <= 0:
-            yield Text(f"Left out: the last {counted(len(entries) - done, 'definition')}.", "note")
-            return
-        # Otherwise tables give way, so that every node is at least named.
-        most = room.each if is_sample else min(room.each, max(left - len(entries) + done, 4))
-        for block in (
-            _series(entry, most) if isinstance(entry, Series) else _node(diagram, entry, most)
-        ):
-            left -= len(block.sheet.rows) + 2 if isinstance(block, Table) else 1
+    nodes = [diagram[name] for name in diagram.order]
+    entries = [_entry(_series(each, length.rows)) for each in diagram.series[:left]]
+    entries += condensed(_entry(_node(diagram, node, length.rows)) for node in nodes[: 2 * left])
+    unread = len(diagram.series[left:]) + len(nodes[2 * left :])
+    yield from _within(entries, left, unread)
+
+
+def _entry(blocks: Iterator[Block]) -> Entry:
+    head, *rest = blocks
+    assert isinstance(head, Definition)
+    return head, rest
+
+
+def _within(entries: list[Entry], room: int, unread: int) -> Iterator[Block]:
+    """The longest tables give way first, so that every node is at least named."""
+    blocks = [block for head, rest in entries for block in (head, *rest)]
+    tables = sorted((each for each in blocks if isinstance(each, Table)), key=_rows)
+    others = sum(_rows(each) for each in blocks if not isinstance(each, Table))
+    kept = {id(each) for each in tables}
+    if others <= room:  # else it can only be a sample, and bare names would tell nothing
+        totals = accumulate(map(_rows, tables))
+        kept = {id(each) for each, n in zip(tables, totals, strict=True) if others + n <= room}
+    for done, (head, rest) in enumerate(entries):
+        if room < 0:
+            unread += sum(each.count for each, _ in entries[done:])
+            break
+        for block in (head, *rest):
+            if isinstance(block, Table) and id(block) not in kept:
+                yield Text("Its table is left out.", "note")
+                continue
+            room -= _rows(block)
             yield block
+    if unread:
+        yield Text(f"Left out: {counted(unread, 'more definition')}.", "note")
+
+
+def _rows(block: Block) -> int:
+    if isinstance(block, Definition):
+        return 1 + len(block.name * block.is_wide + block.text) // _LINE + bool(block.formula)
+    return len(block.sheet.rows) + 2 if isinstance(block, Table) else 1
 
 
 def _parameters(diagram: Diagram, most: int) -> Iterator[Block]:
@@ -110,18 +134,29 @@ def _node(diagram: Diagram, node: Node, most: int) -> Iterator[Block]:
         if each is not node:
             head = Definition("", "", "In its first period:", each.formula)
         match list(typed_table(diagram, each, most)):
-            case [Table(ResultSheet(headers, [cells]))] if _is_a_list(cells):
-                pairs = "; ".join(
-                    f"{name}: {cell}" for name, cell in zip(headers, cells, strict=True)
-                )
-                yield replace(head, text=f"{head.text}\n{pairs}".strip())
+            case [Table(sheet)] if line := _as_a_line(each, sheet):
+                yield replace(head, text=f"{head.text}\n{line}".strip())
             case blocks:
                 yield from (head, *blocks)
 
 
-def _is_a_list(cells: Sequence[Cell]) -> bool:
-    """Whether a table's only row is better as a line of text."""
-    return len(cells) <= _MOST_LISTED and all(isinstance(cell, Number) for cell in cells)
+def _as_a_line(node: Node, sheet: ResultSheet) -> str:
+    """A table of one row, a short column or a copy, which are better as text; else empty."""
+    headers, rows = sheet.headers, sheet.rows
+    if len(rows) == 1 and len(headers) <= _MOST_LISTED and all(map(_is_number, rows[0])):
+        return "; ".join(f"{name}: {cell}" for name, cell in zip(headers, rows[0], strict=True))
+    if len(node.parents) != 1 or len(rows) > _MOST_LISTED:
+        return ""
+    if not node.states and len(headers) == 2:
+        cases = "; ".join(f"{state}: {cell}" for state, cell in rows)
+        return f"{headers[1]}, by {headers[0]}. {cases}"
+    ones = [(own, *("1" if own == s else "0" for s in node.states)) for own in node.states]
+    is_copy = [tuple(map(str, row)) for row in rows] == ones
+    return f"Always the same as {headers[0]}." * is_copy
+
+
+def _is_number(cell: Cell) -> bool:
+    return isinstance(cell, Number)
 
 
 def kind_of(node: Node) -> str:
@@ -152,21 +187,21 @@ def settings(diagram: Diagram) -> str:
         if not diagram.criteria:
             parts.append(f"There is {_discount(diagram, time.discount)}.")
     if diagram.decisions:
-        parts.append(f"Recall is {diagram.recall}.")
+        parts.append(_RECALL[diagram.recall] * (len(diagram.decisions) > 1 or diagram.repeats))
     if diagram.free_order:
         parts.append("The order of the decisions is free.")
     if any(node.when and node.states for node in diagram):
         parts.append(
             "A node that does not happen is n/a, and cases that cannot arise are left out."
         )
-    return " ".join(parts)
+    return " ".join(filter(None, parts))
 
 
 def _discount(diagram: Diagram, rate: float) -> str:
     assert diagram.time is not None
-    if not rate and not formula_of(rate):
+    formula = f"{formula_of(rate)} = " * bool(names_in(formula_of(rate)))
+    if not rate and not formula:
         return "no discounting"
-    formula = formula_of(rate) and f"{formula_of(rate)} = "
     return f"a discount rate of {formula}{amount(100 * rate)}% per {diagram.time.unit}"
 
 

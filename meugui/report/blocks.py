@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from engine import Diagram
 from engine.narration.blocks import Finding
 from engine.narration.sheets import Number
+from meugui.report.lengths import Length
 
 
 @dataclass(frozen=True)
@@ -23,12 +24,14 @@ class Definition:
     kind: str
     text: str
     formula: str = ""
+    is_wide: bool = False  # its name is too long for a column, and runs on into the text
+    count: int = 1  # of the nodes that it stands for
 
 
 @dataclass(frozen=True)
 class Picture:
     diagram: Diagram
-    full: bool
+    length: Length
 
 
 Block = Finding | Facts | Definition | Picture

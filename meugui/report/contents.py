@@ -1,25 +1,26 @@
 """What a report says, in order."""
 
+import re
 from collections.abc import Iterator
 
 from engine.narration import advice, registry
 from engine.narration.blocks import Finding, Text, paragraph
 from engine.narration.study import Study
 from engine.wording import listed
-from meugui.report import abridging
-from meugui.report.appendix import BRIEF, FULL, appendix
+from meugui.report.abridging import abridged
+from meugui.report.appendix import appendix
 from meugui.report.blocks import Block, Picture, Section
+from meugui.report.lengths import Length
 from meugui.report.request import Request, sections_of
 from meugui.report.strategy import strategy
 from meugui.report.summary import opening, summary
 
-_ELSEWHERE = "The full report and the workbook have more of what is left out here."
+_ELSEWHERE = "What is left out for brevity is noted in its place. The full report has more."
 
 
-def contents(study: Study, request: Request) -> Iterator[Section]:
+def contents(study: Study, request: Request, length: Length) -> Iterator[Section]:
     """Those asked for that have something to show, and a note about them."""
     findings = analyses(study)
-    abridged = abridging.in_full if request.full else abridging.in_brief
     for name, title in sections_in(study).items():
         if name == "inputs":  # the appendix, which is last
             said = [*about(study, request), Text(_ELSEWHERE * (not request.full), "note")]
@@ -31,13 +32,13 @@ def contents(study: Study, request: Request) -> Iterator[Section]:
             case "summary":
                 blocks = summary(study)
             case "strategy":
-                blocks = strategy(study, request.full)
+                blocks = strategy(study, length)
             case "model":
-                blocks = _model(study, request)
+                blocks = _model(study, request, length)
             case "inputs":
-                blocks = appendix(study.diagram, FULL if request.full else BRIEF)
+                blocks = appendix(study.diagram, length)
             case _:
-                blocks = abridged(findings[title])
+                blocks = abridged(findings[title], length)
         if shown := [each for each in blocks if not isinstance(each, Text) or each.text]:
             yield Section(name, title, shown)
 
@@ -69,14 +70,15 @@ def about(study: Study, request: Request) -> Iterator[Text]:
     if unwanted := [f"“{title}”" for name, title in titles.items() if not request.wants(name)]:
         yield Text(f"Sections left out: {listed(unwanted)}.", "note")
     timing = advice.timing(study.solution, study.seconds, study.time_limit)
+    timing *= request.full or bool(study.omissions)
     yield paragraph(timing, *study.omissions, advice.NOT_PROVED * study.has_unproved, style="note")
     yield from (Text(note, "note") for note in request.notes)
 
 
-def _model(study: Study, request: Request) -> Iterator[Block]:
+def _model(study: Study, request: Request, length: Length) -> Iterator[Block]:
     diagram = study.diagram
     if not (request.wants("summary") and opening(diagram).split() == diagram.note.split()):
-        yield from (Text(line) for line in diagram.note.splitlines() if line.strip())
+        yield from (Text(each.strip()) for each in re.split(r"\n\s*\n", diagram.note))
     calculations = " or calculations," * any(node.is_quantity for node in diagram)
     key = f"Rectangles are decisions, ovals are uncertainties{calculations} and diamonds are"
     key += " utilities."
@@ -91,4 +93,4 @@ def _model(study: Study, request: Request) -> Iterator[Block]:
             else " Recall is limited: a decision knows nothing else."
         )
     yield Text(key, "caption")
-    yield Picture(study.original, request.full)
+    yield Picture(study.original, length)

@@ -27,6 +27,10 @@ def page_images(document: Document, pixels_per_inch: float) -> Sequence[bytes]:
     return _compiled(document, format="png", ppi=pixels_per_inch)
 
 
+def page_count(document: Document) -> int:
+    return len(page_images(document, 1))
+
+
 def _compiled(document: Document, **output: Any) -> list[bytes]:
     letter = QLocale().measurementSystem() == QLocale.MeasurementSystem.ImperialUSSystem
     sections = [

@@ -11,7 +11,7 @@ from engine.wording import listed
 
 # What other programs call a new model.
 _PLACEHOLDER = re.compile(r"(Network|Untitled|Unknown)[ _]?\d*", re.IGNORECASE)
-_PATIENT_SECONDS = 45.0
+_PATIENT_SECONDS = 30.0
 
 
 def time_to_analyse(time_limit: float) -> float:
@@ -48,7 +48,7 @@ class Request:
 
 def title_of(diagram: Diagram, file_name: str = "") -> str:
     own = "" if _PLACEHOLDER.fullmatch(diagram.title) else diagram.title
-    return own or file_name.replace("_", " ") or "Decision analysis"
+    return own if " " in own else (own or file_name).replace("_", " ") or "Decision analysis"
 
 
 def sections_of(diagram: Diagram) -> dict[str, str]:

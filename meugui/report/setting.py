@@ -1,7 +1,7 @@
 """A report's blocks made ready for a page. The PDF and the web page are both set from these."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from engine import Monitor
 from engine.formats.markup import printable
@@ -12,6 +12,7 @@ from meugui.report.breaking import amount_text, prose
 from meugui.report.contents import contents
 from meugui.report.figures import Figure, figure, pictures
 from meugui.report.grids import Grid, grids
+from meugui.report.lengths import Length
 from meugui.report.request import Request, title_of
 from meugui.report.tree_figure import tree_figure
 from meugui.report.typeface import PAGE_WIDTH, text_width
@@ -19,7 +20,7 @@ from meugui.theme import LIGHT
 
 NAME_WIDTH = 135  # of the column in which a definition has its name
 
-_LINE = 110  # letters
+_LONGEST_OPENING = 1000  # letters; a longer paragraph can stand alone
 _WIDEST_NAME = 10.5  # ems
 _GUTTER = 20
 _MOST_SERIES = 6  # in a chart of half the width
@@ -61,10 +62,10 @@ class Document:
     sections: list[tuple[str, str, list[Piece]]]  # each with its name and its title
 
 
-def document(study: Study, request: Request, monitor: Monitor) -> Document:
+def document(study: Study, request: Request, length: Length, monitor: Monitor) -> Document:
     sections = [
         (each.name, each.title, list(pieces(each.blocks, monitor)))
-        for each in contents(study, request)
+        for each in contents(study, request, length)
     ]
     title = request.title or title_of(study.diagram)
     return Document(prose(title), printable(request.author), prose(request.byline), sections)
@@ -109,8 +110,7 @@ def _pair(ahead: Sequence[Block]) -> Pair | None:
 
 def _pieces(block: Block, inset: float) -> Iterator[Piece]:
     if isinstance(block, Text):
-        # A paragraph can stand alone, and taking it along would leave much of a page empty.
-        opens = block.opens and not (block.style == "intro" and len(block.text) > _LINE)
+        opens = block.opens and len(block.text) <= _LONGEST_OPENING
         yield Words(prose(block.text), block.style, opens, inset)
     elif isinstance(block, Tree):
         yield tree_figure(block)
@@ -126,8 +126,8 @@ def _pieces(block: Block, inset: float) -> Iterator[Piece]:
                 [(prose(name, _WIDEST_NAME), amount_text(value.text)) for name, value in row]
             )
     elif isinstance(block, Definition):
-        name = prose(block.name, _WIDEST_NAME)
-        yield Definition(name, block.kind, prose(block.text), prose(block.formula))
+        name = prose(block.name) if block.is_wide else prose(block.name, _WIDEST_NAME)
+        yield replace(block, name=name, text=prose(block.text), formula=prose(block.formula))
     else:
         for each in pictures(block):
             yield from _pieces(each, inset) if isinstance(each, Text) else [each]

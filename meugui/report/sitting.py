@@ -74,9 +74,9 @@ class Sitting(QObject):
         density = preview.page_width * preview.devicePixelRatioF() / _PAGE_INCHES
 
         def job(monitor: Monitor) -> object:
-            from meugui.report import pdf, setting  # slow to import
+            from meugui.report import fitting, pdf  # slow to import
 
-            return pdf.page_images(setting.document(study, request, monitor), density)
+            return pdf.page_images(fitting.fitted(study, request, monitor), density)
 
         self._setter.start(job)
 

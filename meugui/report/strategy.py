@@ -18,14 +18,12 @@ from engine.narration.policy_charts import policy_drawing
 from engine.narration.sheets import ResultSheet
 from engine.narration.study import Study
 from engine.wording import counted, listed
-
-_MOST_ROWS, _MOST_ROWS_IN_BRIEF = 400, 40
-_MOST_CHARTS, _MOST_CHARTS_IN_BRIEF = 4, 2
+from meugui.report.lengths import Length
 
 
-def strategy(study: Study, full: bool) -> Iterator[Finding]:
+def strategy(study: Study, length: Length) -> Iterator[Finding]:
     diagram, solution = study.diagram, study.solution
-    most = _MOST_ROWS if full else _MOST_ROWS_IN_BRIEF
+    most = length.rules
     if not solution.policies:
         yield from beliefs(diagram, solution, most)
         return
@@ -42,9 +40,7 @@ def strategy(study: Study, full: bool) -> Iterator[Finding]:
     listed_ones = yield from _rules(diagram, solution, most)
     if graph := own_graph(solution):
         yield from graph_findings(GraphOutline(diagram, graph), most)
-    yield from _charts(
-        diagram, solution, listed_ones, _MOST_CHARTS if full else _MOST_CHARTS_IN_BRIEF
-    )
+    yield from _charts(diagram, solution, listed_ones, length.policy_charts)
 
 
 def first_rules(study: Study, most: int) -> Iterator[Finding]:
@@ -103,7 +99,7 @@ def _charts(
         drawing = policy_drawing(Slices(diagram, solution, rule_set.decision), rule_set, {})
         yield from (Text(drawing.description, "heading"), drawing)
     if len(varying) > most:
-        yield Text(f"Only the first {most} policies are charted here.", "note")
+        yield Text(f"Left out: the charts of {counted(len(varying) - most, 'more rule')}.", "note")
 
 
 def beliefs(diagram: Diagram, solution: Solution, most: int) -> Iterator[Finding]:

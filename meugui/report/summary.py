@@ -9,6 +9,7 @@ from engine import Diagram, Kind
 from engine.analysis import summary as answer
 from engine.analysis.criteria import criterion_texts
 from engine.analysis.frontier import Frontier
+from engine.analysis.margin_tornado import Margins
 from engine.model.total import criteria_in_use, has_trade_off, lacks_price, total_of
 from engine.narration import (
     advice,
@@ -22,7 +23,7 @@ from engine.narration import frontier as told
 from engine.narration.blocks import Drawing, Table, Text, paragraph
 from engine.narration.sheets import Number, ResultSheet
 from engine.narration.study import Study
-from engine.narration.switches import switch_points
+from engine.narration.switches import nearest_switches
 from engine.narration.uncertainty import sentences
 from engine.narration.uncertainty.review import Review
 from engine.wording import about, counted, listed
@@ -162,12 +163,23 @@ def _risk(study: Study) -> Iterator[Block]:
     yield paragraph(advice.cautions(diagram, study.solution, risk))
     whole = risk_sheets.statistics(diagram, risk)
     kept = [row for row in whole.rows if not str(row[0]).startswith(("CVaR", "Standard"))]
-    if risk.profile.exact and all(cell == "exact" for cell in kept[-1][1:]):
-        kept.pop()
+    is_sampled = "sampled" in kept.pop()[1:]
     headers, *rows = zip(whole.headers, *kept, strict=True)
     yield Table(ResultSheet(list(map(str, headers)), rows[:_MOST_PROFILES]))
-    if (more := len(rows) - _MOST_PROFILES) > 0:
-        yield Text(f"Left out here: {counted(more, 'more option')}.", "note")
+    more = len(rows) - _MOST_PROFILES
+    yield paragraph(
+        "These include estimates from simulation." * is_sampled,
+        f"Left out here: {counted(more, 'more option')}." * (more > 0),
+        style="note",
+    )
+
+
+def _first_choice_holds(diagram: Diagram, found: Margins) -> str:
+    """Worth saying where only later decisions change; else empty."""
+    if any(bar.changes_decision for bar in found.bars):
+        return ""
+    choice = f"the choice of “{found.option}” for {advice.labels(diagram, (found.decision,))}"
+    return margin_views.first_decision_verdict(found, choice)
 
 
 def _what_matters(study: Study) -> Iterator[Block]:
@@ -187,12 +199,15 @@ def _what_matters(study: Study) -> Iterator[Block]:
         widest = margins.bars[:_MOST_BARS]
         chart = partial(sensitivity_charts.margin_tornado, diagram, margins, widest)
     elif bars := [bar for bar in study.tornado if bar.swing][:_MOST_BARS]:
-        said.append(f"Of the inputs tried, {bars[0].label} moves the value most.")
+        if (tried := sum(bar.is_valued for bar in study.tornado)) > 1:
+            said.append(f"Of the {tried:,} inputs tried, {bars[0].label} moves the value most.")
         chart = partial(sensitivity_charts.tornado, diagram, solution.value, bars)
         if solution.policies and not (sweep and sweep.switches):
             said.append(sensitivity_advice.tornado_verdict(study.tornado, sweep))
+        if found and found.margins and any(bar.changes_strategy for bar in study.tornado):
+            said.append(_first_choice_holds(diagram, found.margins))
     if sweep and sweep.switches and not lacks_price(diagram):
-        said.append(switch_points(diagram, sweep))
+        said.append(nearest_switches(diagram, sweep))
     if study.information and not lacks_price(diagram):
         said.append(advice.best_information(diagram, study.information))
     if any(said):

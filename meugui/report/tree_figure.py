@@ -8,7 +8,8 @@ from meugui.report.figures import Figure
 from meugui.report.typeface import PAGE_WIDTH, text_width
 from meugui.theme import LIGHT
 
-_LEAST_SCALE, _USUAL_SCALE = 0.66, 0.85
+_LEAST_SCALES = 0.58, 0.66  # the first is worth it only if the tree is then whole
+_USUAL_SCALE = 0.85
 _HEIGHT = 620  # before scaling
 _LONGEST_FAN = 8
 _SLACK, _BOLD = 1.04, 1.06  # a reader's browser may have a wider font
@@ -17,11 +18,14 @@ _TITLE = "The decision tree"
 
 def tree_figure(tree: Tree) -> Figure:
     planner = Planner(_measure, _LONGEST_FAN)
-    opened = planner.fitting(tree.trunk, tree.twigs, PAGE_WIDTH / _LEAST_SCALE, _HEIGHT)
-    layout = planner.layout(tree.trunk, tree.twigs, opened)
+    for scale in _LEAST_SCALES:
+        opened = planner.fitting(tree.trunk, tree.twigs, PAGE_WIDTH / scale, _HEIGHT)
+        layout = planner.layout(tree.trunk, tree.twigs, opened)
+        if not (is_folded := any(place.is_folded for place in layout.places)):
+            break
     note = "Squares are decisions, circles uncertainties and triangles ends."
     note += " P is the chance of an end." * any(place.reach for place in layout.places)
-    note += " A + marks where it goes on." * any(place.is_folded for place in layout.places)
+    note += " A + marks where it goes on." * is_folded
     picture = Drafter(LIGHT, _measure).picture(layout)
     width = min(_USUAL_SCALE * picture.width, PAGE_WIDTH)
     return Figure(svg(picture, "Inter", _TITLE), width, _TITLE, note)

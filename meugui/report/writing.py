@@ -23,9 +23,9 @@ def write_report(
 
         save(study, path, request, monitor)
         return
-    from meugui.report.setting import document
+    from meugui.report.fitting import fitted
 
-    pages = document(study, request, monitor)
+    pages = fitted(study, request, monitor)
     if path.suffix.lower() == ".pdf":
         from meugui.report.pdf import pdf
 

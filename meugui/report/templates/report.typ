@@ -111,11 +111,15 @@
   {
     set text(11 * px)
     set par(leading: 0.55em, spacing: 0.75em)
-    let name = pad(right: 8pt, text(weight: 600, it.name))
-    grid(columns: (report.name_width * px, 1fr), name, {
-      par(if it.kind != "" { text(colour.muted, it.kind + ". ") } + it.text)
+    let name = text(weight: 600, it.name)
+    let meaning = {
+      let kind = if it.kind != "" { text(colour.muted, it.kind + ". ") }
+      par(if it.is_wide { name + h(1em, weak: true) + sym.zws } + kind + it.text)
       if it.formula != "" { par(text(10.3 * px, font: "DejaVu Sans Mono", it.formula)) }
-    })
+    }
+    if it.is_wide { meaning } else {
+      grid(columns: (report.name_width * px, 1fr), pad(right: 8pt, name), meaning)
+    }
   },
 )
 

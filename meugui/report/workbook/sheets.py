@@ -18,6 +18,7 @@ from engine.narration.study import Study
 from engine.narration.uncertainty.estimates import Estimate, with_error_columns
 from meugui.report.blocks import Block, Facts
 from meugui.report.contents import about, analyses
+from meugui.report.lengths import FULL
 from meugui.report.request import Request, sections_of, title_of
 from meugui.report.strategy import beliefs, strategy
 from meugui.report.summary import summary
@@ -48,7 +49,7 @@ def _sheets(study: Study, request: Request, title: str) -> Iterator[Sheet]:
     if request.wants("strategy") and not solution.policies:
         yield _sheet("Beliefs", beliefs(diagram, solution, MAX_NODES))
     elif request.wants("strategy") and solution.utilities:
-        yield _sheet("Strategy", strategy(study, full=True))
+        yield _sheet("Strategy", strategy(study, FULL))
         yield Sheet("Policies", _policies(study))
     for name, heading in sections_of(diagram).items():
         if request.wants(name) and heading in findings:

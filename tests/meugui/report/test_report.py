@@ -18,10 +18,11 @@ from engine.narration import registry
 from engine.narration.blocks import Drawing, Table, Text
 from engine.narration.sheets import Number, ResultSheet, number
 from meugui.cli import main
-from meugui.report.abridging import in_brief
-from meugui.report.appendix import BRIEF, FULL, appendix
+from meugui.report.abridging import abridged
+from meugui.report.appendix import appendix
 from meugui.report.blocks import Definition
 from meugui.report.grids import grids
+from meugui.report.lengths import BRIEF, FULL
 from meugui.report.pdf import pdf
 from meugui.report.request import Request
 from meugui.report.setting import Document, pieces
@@ -197,11 +198,53 @@ def test_page_one_stands_alone_in_a_short_report(tmp_path, example, heading):
     assert heading in first and second.lstrip().startswith("The strategy") and len(rest) <= 8
 
 
+@needs_poppler
+def test_a_heading_and_its_first_words_stay_with_what_they_open(tmp_path):
+    sheet = ResultSheet(("Name",), [("row",)] * 12)
+    blocks = []
+    for lines in range(1, 12):
+        blocks += [*[Text("Filler")] * lines, Text("Heading", "heading")]
+        blocks += [Text("Opening words. " * 20, "intro"), Table(sheet)]
+    for page in set_on_pages(blocks, tmp_path / "a.pdf"):
+        assert page.count("Heading") == page.count("Name")
+
+
+@needs_poppler
+def test_a_report_that_would_run_over_is_cut_and_says_so(tmp_path, no_analyses, monkeypatch):
+    rng, names = np.random.default_rng(0), list("ABCD")
+    coins = [engine.chance(name, ["a", "b"], [0.5, 0.5]) for name in names]
+    costs = [engine.utility(f"U{i}", rng.integers(999, size=16), names) for i in range(9)]
+    study, texts = studied(Diagram.of(*coins, *costs)), []
+    for most in (10, 4):
+        monkeypatch.setattr("meugui.report.fitting.MOST_PAGES", most)
+        write_report(study, tmp_path / "r.pdf")
+        texts.append(pages_of(tmp_path / "r.pdf"))
+    assert len(texts[0]) > 4 >= len(texts[1])
+    whole, cut = map("".join, texts)
+    assert "is left out." not in whole and cut.count("is left out.") == len(costs)
+    assert all(f"{each.name} Utility" in cut for each in costs)
+
+
+def test_what_definitions_share_is_said_once():
+    coins = [engine.chance(name, ["a", "b"], [0.25, 0.75]) for name in "ABC"]
+    noisy = [engine.chance(f"Y{n}", ["a", "b"], [[0.9, 0.1], [0.2, 0.8]], n) for n in "AB"]
+    copy = engine.chance("Copy", ["a", "b"], np.eye(2), "C")
+    opposite = engine.chance("Opposite", ["a", "b"], 1 - np.eye(2), "C")
+    blocks = list(appendix(Diagram.of(*coins, *noisy, copy, opposite), BRIEF))
+    assert {each.name: each.text for each in blocks if isinstance(each, Definition)} == {
+        "Each of A, B and C": "a: 0.25; b: 0.75",
+        "YA": "",
+        "YB": "Its table is that of YA, with B for A.",
+        "Copy": "Always the same as C.",
+        "Opposite": "",
+    }
+
+
 def test_what_is_cut_is_named():
     sheet = ResultSheet(("N",), [(str(row),) for row in range(30)])
     findings = [Table(sheet, ranked=True), Drawing(None, "", detail=True)]
     findings += [Text("Extra", "heading"), Text("About it", "intro"), Table(sheet, detail=True)]
-    table, *notes = in_brief(findings)
+    table, *notes = abridged(findings, BRIEF)
     assert len(table.sheet.rows) == 8
     assert words_of(notes) == (
         "Left out, ranking lower: 22 more rows. Left out for brevity: “Extra” and 1 more chart."
@@ -312,10 +355,9 @@ def test_conditions_and_the_plan_are_printed(no_analyses):
     texts = words_of(blocks)
     assert "Happens only if Test1" in texts and "Counts only if Test1" in texts
     assert "left out." not in texts.partition("Nodes")[2] and "Left out" not in texts
-    (table,) = [b for b in blocks if isinstance(b, Table) and b.sheet.headers[0] == "Result1"]
-    assert [row[0] for row in table.sheet.rows] == ["negative", "positive"]
+    assert "Value, by Result1. negative: −0.125; positive: −0.25 " in texts + " "
     study = engine.analyze(diagram, engine.solve(diagram), inputs=[])
-    page = [block for block in strategy(study, False) if isinstance(block, Table)]
+    page = [block for block in strategy(study, BRIEF) if isinstance(block, Table)]
     assert page[0].sheet.rows[0][0] == "if Symptom is absent"
 
 
