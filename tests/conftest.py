@@ -4,9 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from meugui.resources import FONTS
 from meugui.system import obstacle
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ.setdefault("QT_QPA_FONTDIR", str(FONTS))  # on Windows, that platform finds no others
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the workers already fill the cores
 # Before anything imports Qt, whose own complaint names no package to install.
 if reason := obstacle(os.environ):

@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMenu
 
 from engine.layout.curves import trace
 from meugui.canvas.node_artist import row_box
@@ -53,12 +53,18 @@ def context_menu(canvas, point):
     return QApplication.activePopupWidget()
 
 
+def submenu_entries(menu, action):
+    """In PySide 6.8, ``QAction.menu()`` hands the submenu to Python, which then deletes it."""
+    owners = (each for each in menu.findChildren(QMenu) if each.menuAction() is action)
+    return [entry for owner in owners for entry in owner.actions()]
+
+
 def pick(menu, *texts):
     """Choose an entry, through submenus."""
     entries = menu.actions()
     for text in texts:
         (action,) = [entry for entry in entries if entry.text().replace("&", "") == text]
-        entries = action.menu().actions() if action.menu() else []
+        entries = submenu_entries(menu, action)
     menu.hide()
     action.trigger()
     menu.close()

@@ -1,6 +1,7 @@
 """Answering the window's modal dialogs as a user would."""
 
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
@@ -17,6 +18,10 @@ def answering(*answers):
     waiting, shown, unexpected = list(answers), [], []
     already_open = QApplication.activeModalWidget()
 
+    def accept(dialog):
+        timer.start()
+        dialog.accept()
+
     def look():
         dialog = QApplication.activeModalWidget()
         if isinstance(dialog, QMessageBox):
@@ -27,7 +32,8 @@ def answering(*answers):
                 return
         elif isinstance(dialog, QFileDialog) and waiting and isinstance(waiting[0], Path):
             dialog.findChild(QLineEdit, "fileNameEdit").setText(str(waiting.pop(0)))
-            QTimer.singleShot(0, dialog, dialog.accept)
+            timer.stop()  # or it might look again before the dialog has gone
+            QTimer.singleShot(0, dialog, partial(accept, dialog))
             return
         if dialog not in (None, already_open):
             unexpected.append(

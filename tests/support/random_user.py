@@ -157,7 +157,8 @@ class RandomUser(QObject):
             blocker.findChild(QLineEdit, "fileNameEdit").setText(str(choose(files)))
             QTimer.singleShot(0, blocker, choose([blocker.accept] * 3 + [blocker.reject]))
         elif isinstance(blocker, QMenu):
-            actions = [a for a in blocker.actions() if a.isEnabled() and not a.menu()]
+            enabled = [action for action in blocker.actions() if action.isEnabled()]
+            actions = [each for each in enabled if not canvas.submenu_entries(blocker, each)]
             blocker.hide()
             if actions:
                 QTimer.singleShot(0, blocker, choose(actions).trigger)
