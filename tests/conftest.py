@@ -1,3 +1,5 @@
+import gc
+import importlib
 import os
 from collections import defaultdict
 from pathlib import Path
@@ -6,6 +8,7 @@ import pytest
 
 from meugui.resources import FONTS
 from meugui.system import obstacle
+from tests.support import effort
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ.setdefault("QT_QPA_FONTDIR", str(FONTS))  # on Windows, that platform finds no others
@@ -22,17 +25,21 @@ def pytest_addoption(parser):
     parser.addoption("--all-seeds", action="store_true", help="run every seed of the random tests")
 
 
+def pytest_configure(config):
+    effort.all_seeds = config.getoption("all_seeds")
+    gc.set_threshold(50_000)  # Numba and pytest keep so much that each collection is slow
+
+
 def pytest_collection_modifyitems(config, items):
     """A test that has many seeds usually runs the first third of them, to keep the suite quick."""
     seeds = defaultdict(dict)
     for item in items:
         if (seed := _seed(item)) is not None:
             seeds[item.function][seed] = None
-    usual = {test: list(own)[: max(FEWEST_SEEDS, len(own) // 3)] for test, own in seeds.items()}
-    if not config.getoption("all_seeds"):
-        spared = {i for i in items if _seed(i) is not None and _seed(i) not in usual[i.function]}
-        config.hook.pytest_deselected(items=list(spared))
-        items[:] = [item for item in items if item not in spared]
+    usual = {t: list(own)[: max(FEWEST_SEEDS, effort.scaled(len(own)))] for t, own in seeds.items()}
+    spared = {i for i in items if _seed(i) is not None and _seed(i) not in usual[i.function]}
+    config.hook.pytest_deselected(items=list(spared))
+    items[:] = [item for item in items if item not in spared]
 
 
 def _seed(item):
@@ -45,3 +52,10 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("the folder of third-party models, ../shared, is absent")
     return SHARED
+
+
+@pytest.fixture(autouse=True)
+def coarse_maps(monkeypatch):
+    """A fine two-way map is most of a study's work. The maps' own tests override this."""
+    for name in ("_PLAIN", "_REPEATING", "_CONTINUOUS"):
+        monkeypatch.setattr(importlib.import_module("engine.analysis.two_way"), name, (2, 4))

@@ -16,6 +16,7 @@ from engine.jit import compiled
 from engine.jit.clock import delays
 from meugui.resources import EXAMPLES
 from tests.engine.solvers.test_against_enumeration import case, check_promises
+from tests.support.effort import scaled
 
 KERNEL = """
 from engine.jit import kernel
@@ -85,7 +86,7 @@ def test_only_small_calls_run_uncompiled_and_only_for_so_long(toy, monkeypatch):
 
 @pytest.mark.parametrize("method", ["auto", "perturbed", "proximal-harmonic"])
 def test_uncompiled_kernels_against_enumeration(method, monkeypatch):
-    cases = [case(seed) for seed in range(40)]
+    cases = [case(seed) for seed in range(scaled(40))]
     monkeypatch.setattr(jit, "_spent", math.inf)
     monkeypatch.setattr(jit.Kernel, "__call__", lambda self, *given: self._run_uncompiled(given))
     monkeypatch.setattr(compiled, "load", None)

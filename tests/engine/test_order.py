@@ -9,6 +9,7 @@ from engine import Diagram, Kind, ModelError, chance, decision, utility
 from engine.model.precedence import unordered_decisions
 from engine.model.structure_edits import order_decisions, reverse_arc
 from tests.support import decision_trees, oracle
+from tests.support.effort import scaled
 from tests.support.orders import SIDES, guessing
 
 
@@ -66,7 +67,7 @@ def test_the_order_is_never_passed_over_where_it_matters(monkeypatch, gives_up):
     if gives_up:
         monkeypatch.setattr("engine.model.precedence._MOST_VISITS", 0)
     quiet = mattered = false_alarms = 0
-    for seed in range(400):
+    for seed in range(scaled(400)):
         diagram = loosely_ordered(seed)
         orders = {
             (other := replace(diagram, decision_order=order)).decisions: other
@@ -78,12 +79,12 @@ def test_the_order_is_never_passed_over_where_it_matters(monkeypatch, gives_up):
         mattered += matters
         quiet += len(orders) > 1 and not found
         false_alarms += bool(found) and not matters
-    assert mattered > 25 and (gives_up or quiet > 2 * false_alarms)
+    assert mattered > scaled(25) and (gives_up or quiet > 2 * false_alarms)
 
 
 def test_nor_is_it_passed_over_with_conditions():
     quiet = mattered = 0
-    for seed in range(250):
+    for seed in range(scaled(250)):
         problem = decision_trees.Problem(seed)
         diagram, optima = problem.diagram, {}
         if not 2 <= len(diagram.decisions) <= 4:
@@ -98,7 +99,7 @@ def test_nor_is_it_passed_over_with_conditions():
         assert engine.open_order(replace(diagram, free_order=True)) is None
         mattered += matters
         quiet += len(optima) > 1 and not found
-    assert mattered > 2 and quiet > 25
+    assert mattered > scaled(2) and quiet > scaled(25)
 
 
 def test_the_other_readings_are_valued_and_named():
@@ -157,7 +158,7 @@ def test_any_order_that_the_arcs_allow_can_be_asked_for():
 
 def test_reversing_an_arc_leaves_the_problem_as_it_was():
     reversals = 0
-    for seed in range(150):
+    for seed in range(scaled(150)):
         diagram = loosely_ordered(seed)
         if seed % 2:  # a table that ignores a parent is turned without Bayes' rule
             node = diagram.of_kind(Kind.CHANCE)[-1]
@@ -173,7 +174,7 @@ def test_reversing_an_arc_leaves_the_problem_as_it_was():
             assert all(turned.known_at(d) == diagram.known_at(d) for d in diagram.decisions)
             assert not any(problem.blocks_solving for problem in engine.problems(turned))
             assert rolled_back(turned) == pytest.approx(rolled_back(diagram))
-    assert reversals > 100
+    assert reversals > scaled(100)
 
 
 def test_a_reversal_that_would_reorder_the_decisions_is_refused():

@@ -17,6 +17,7 @@ from engine.wording import (
     spoken,
     within,
 )
+from tests.support.effort import scaled
 
 WRITERS = amount, spoken, brief, in_full
 
@@ -84,7 +85,7 @@ def _read(text):
 @pytest.mark.parametrize("units", ["", "$", "£k", "$M", "QALYs"])
 def test_what_is_written_is_true_and_tells_values_apart(units):
     rng, factor = random.Random(units), parsed(units).factor
-    for _ in range(400):
+    for _ in range(scaled(400)):
         size, spread = 10 ** rng.uniform(-6, 12), 10 ** rng.uniform(-8, 1)
         values = [size * (1 + spread * rng.uniform(-1, 1)) for _ in range(3)]
         distinct = len({f"{value:.9g}" for value in values})

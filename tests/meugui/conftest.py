@@ -1,5 +1,6 @@
 import gc
 import threading
+from functools import partial
 
 import pytest
 from PySide6.QtCore import QEvent, QSettings, Qt
@@ -8,6 +9,7 @@ from PySide6.QtWidgets import QApplication
 from meugui import style
 from meugui.actions import commit_typing
 from meugui.tables import clipboard
+from tests.support.effort import PATIENCE
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -45,9 +47,17 @@ def isolated(application, tmp_path_factory):
         application.setPalette(palette)
     workers = [t for t in set(threading.enumerate()) - threads if t.name.startswith("meugui")]
     for thread in workers:
-        thread.join(30)  # long enough for a stopped job to finish compiling a kernel
+        thread.join(PATIENCE)
     assert not leaked, "windows were left open"
     assert not [thread for thread in workers if thread.is_alive()], "threads were left running"
+
+
+@pytest.fixture
+def qtbot(qtbot):
+    """One whose waits outlast a busy machine."""
+    for name in ("waitUntil", "waitSignal", "waitActive", "waitExposed"):
+        setattr(qtbot, name, partial(getattr(qtbot, name), timeout=1000 * PATIENCE))
+    return qtbot
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 Nothing is shared with the lowering: each condition comes with its own meaning in Python.
 """
 
+import functools
 import itertools
 import math
 import random
@@ -11,6 +12,15 @@ import engine
 from engine import Kind
 
 NA = "n/a"
+
+
+@functools.cache
+def _always(parts, joiner, possible):
+    names, outcomes = zip(*possible, strict=True)
+    return all(
+        joiner((case[names.index(name)] == state) == (sign == "=") for name, sign, state in parts)
+        for case in itertools.product(*outcomes)
+    )
 
 
 class Problem:
@@ -46,7 +56,7 @@ class Problem:
         parts = [(n, self.rng.choice(["=", "=", "<>"]), self.rng.choice("ab")) for n in names]
         joiner = self.rng.choice(["and", "or"])
         text = f" {joiner} ".join(f'{name} {sign} "{state}"' for name, sign, state in parts)
-        self.tests[text] = parts, all if joiner == "and" else any
+        self.tests[text] = tuple(parts), all if joiner == "and" else any
         return text
 
     def _add(self, node, *texts):
@@ -105,16 +115,8 @@ class Problem:
         if text in ("", "1"):
             return True
         parts, joiner = self.tests[text]
-        names = list(dict.fromkeys(name for name, _, _ in parts))
-        cases = itertools.product(
-            *([known[n]] if n in known else self.nodes[n].outcomes for n in names)
-        )
-        return all(
-            joiner(
-                (case[names.index(name)] == state) == (sign == "=") for name, sign, state in parts
-            )
-            for case in cases
-        )
+        possible = {n: (known[n],) if n in known else self.nodes[n].outcomes for n, _, _ in parts}
+        return _always(parts, joiner, tuple(possible.items()))
 
     def options(self, name, known):
         node = self.nodes[name]
@@ -149,6 +151,9 @@ class Problem:
 
     def known(self, world, taken, deciding=None):
         """What is seen of a world once these decisions are taken."""
+        return self._sight(taken, deciding)(world)
+
+    def _sight(self, taken, deciding):
         watchers = self.decisions if self.free_order else [*taken, *filter(None, [deciding])]
         if self.recall == "limited":
             taken, watchers = [], [deciding]
@@ -157,12 +162,15 @@ class Problem:
         ]
         arcs += [(name, node.revealed) for name, node in self.nodes.items() if node.revealed]
         pending = set(self.decisions) - set(taken) if self.recall == "perfect" else set()
-        known = {name: world[name] for name in taken}
-        for _ in arcs:
-            for name, text in arcs:
-                if pending.isdisjoint({name, *self.earlier[name]}) and self.holds(text, known):
-                    known[name] = world[name]
-        return known
+        arcs = [(n, text) for n, text in arcs if pending.isdisjoint({n, *self.earlier[n]})]
+
+        def seen(world):
+            known = {name: world[name] for name in taken}
+            while new := [n for n, text in arcs if n not in known and self.holds(text, known)]:
+                known |= {name: world[name] for name in new}
+            return known
+
+        return seen
 
     def _gain(self, cases):
         """What is maximised, before dividing by the probability."""
@@ -179,21 +187,27 @@ class Problem:
         best = self._by_strategies(cases) if self.recall == "limited" else self._rolled(cases, [])
         return best and self.value(best)
 
-    def _rolled(self, cases, taken):
-        """The cases that the best strategy leads to."""
+    def _rolled(self, cases, taken, met=None):
+        """The cases that the best strategy leads to. Other orders may have ``met`` them before."""
+        met, key = {} if met is None else met, (frozenset(taken), *map(id, cases))
+        if key not in met:
+            met[key] = self._rolled_afresh(cases, taken, met)
+        return met[key]
+
+    def _rolled_afresh(self, cases, taken, met):
         left = [name for name in self.decisions if name not in taken]
-        if not left:
+        if not left or len(cases) == 1:
             return cases
         ready = (
             [n for n in left if self.earlier[n].isdisjoint(left)] if self.free_order else left[:1]
         )
         situations, reached = {}, []
+        seen = self._sight(taken, None if self.free_order else ready[0])
         for case in cases:
-            known = self.known(case[0], taken, None if self.free_order else ready[0])
-            situations.setdefault(frozenset(known.items()), []).append(case)
+            situations.setdefault(frozenset(seen(case[0]).items()), []).append(case)
         for alike in situations.values():
             branches = (
-                self._rolled([case for case in alike if case[0][name] == option], [*taken, name])
+                self._rolled([c for c in alike if c[0][name] == option], [*taken, name], met)
                 for name in ready
                 for option in {case[0][name] for case in alike}
             )

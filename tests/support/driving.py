@@ -11,6 +11,7 @@ from meugui.canvas.frame import caption_box
 from meugui.canvas.pointer import Tool
 from meugui.tables.geometry import Cell
 from tests.support.canvas import click, drag, rim_of, title_of
+from tests.support.effort import PATIENCE
 from tests.support.workers import is_idle
 
 
@@ -25,8 +26,7 @@ def pause(seconds=0.002):
             return
 
 
-def wait_until(condition, seconds=120):
-    """Patient enough for the kernels' first compilation."""
+def wait_until(condition, seconds=PATIENCE):
     end = time.perf_counter() + seconds
     while not condition():
         assert time.perf_counter() < end, "waited in vain"

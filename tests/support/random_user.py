@@ -83,7 +83,7 @@ class RandomUser(QObject):
             self.window.workspace.show_place("model")
         getattr(self, name)()
         driving.pause(0)
-        driving.wait_until(lambda: self._blocker() is None, 20)
+        driving.wait_until(lambda: self._blocker() is None)
 
     def poke(self, area=None):
         """Click, double-click or drag on any control, and perhaps type."""

@@ -7,8 +7,6 @@ from meugui.document.document import Document
 from meugui.solving.controller import SolveController
 from tests.support.workers import is_idle, shut_down
 
-PATIENCE = 120_000  # milliseconds; the first solve may have to compile the kernels
-
 
 class Bench(QWidget):
     def __init__(self, qtbot, diagram):
@@ -31,7 +29,7 @@ class Bench(QWidget):
         return panel
 
     def wait(self, condition):
-        self._qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
+        self._qtbot.waitUntil(lambda: bool(condition()))
 
     def settle(self):
         self.wait(lambda: is_idle(self))

@@ -13,6 +13,7 @@ from engine.analysis.branch import walk
 from engine.analysis.default_inputs import default_inputs
 from engine.analysis.what_if import available_options
 from tests.support.decision_trees import NA, Problem
+from tests.support.effort import scaled
 
 KINDS = {"perfect": {}, "limited": {"recall": "limited"}, "free": {"free_order": True}}
 every_problem = pytest.mark.parametrize("kind", KINDS)
@@ -98,7 +99,7 @@ def test_now_know_and_what_it_changes(kind):
 
 @every_problem
 def test_imposing_an_option_and_what_it_changes(kind):
-    for problem, solution in solved(kind, 30):
+    for problem, solution in solved(kind, scaled(30)):
         for name in (n for n in problem.decisions if problem.nodes[n].is_free):
             held = fixed(problem, name, "b")
             answer = engine.impose(problem.diagram, solution, {name: "b"})

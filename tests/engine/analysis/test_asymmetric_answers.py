@@ -12,8 +12,9 @@ from engine.analysis.policy_table import PolicyTable
 from engine.analysis.rules import policy_rules
 from engine.model.policy import NOT_SEEN
 from tests.support.decision_trees import NA, Problem
+from tests.support.effort import scaled
 
-SEEDS = 80
+SEEDS = scaled(80)
 
 
 def solved(seeds, **kind):
@@ -84,7 +85,7 @@ def check_margins(problem, rule, name, taken, situations):
 )
 def test_rules_say_what_the_strategy_does(kind):
     answers = [each for each in solved(range(SEEDS), **kind) if each[1].plan is None]
-    assert len(answers) > 20
+    assert len(answers) > scaled(20)
     for problem, solution in answers:
         check_rules(problem, solution)
 
@@ -121,7 +122,7 @@ def check_entries(problem, entries, cases, everything, taken):
 
 def test_an_outline_says_what_the_plan_does():
     answers = [each for each in solved(range(4 * SEEDS), free_order=True) if each[1].plan]
-    assert len(answers) > 10
+    assert len(answers) > scaled(10)
     for problem, solution in answers:
         cases = problem.following(solution)
         problem.total, problem.margins_checked = weight(cases), 0
@@ -139,7 +140,7 @@ def test_an_outline_says_what_the_plan_does():
                     share = weight(c for c in cases if c[0][name] == option) / problem.total
                     said = sum(rule.probability for rule in rules if rule.option == option)
                     assert said == pytest.approx(share)
-    assert sum(problem.margins_checked for problem, _ in answers) > 20
+    assert sum(problem.margins_checked for problem, _ in answers) > scaled(20)
 
 
 @pytest.mark.parametrize("kind", [{}, {"recall": "limited"}, {"free_order": True}], ids=str)

@@ -13,6 +13,7 @@ from engine.inference import distribution
 from engine.narration.downside import downside
 from tests.engine.analysis.test_risk import enumerated
 from tests.support import oracle
+from tests.support.effort import scaled
 
 NUMBER = r"(−?[\d,]+(?:\.\d+)?(?:e[-+]\d+)?)"
 OFTEN = r"(?:([\d.]+|>99\.9)% of the time|about once in ([\d,]+) times)"
@@ -109,7 +110,7 @@ def check(sentence, diagram, solution):
 
 def test_every_statement_of_a_recommendation_is_true():
     kinds = set()
-    for seed in range(70):
+    for seed in range(scaled(70)):
         diagram = with_a_price(seed)
         solution = engine.solve(diagram)
         text = engine.analyze(diagram, solution, inputs=[]).recommendation

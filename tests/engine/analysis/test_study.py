@@ -9,10 +9,11 @@ from engine.formats import native
 from engine.narration import information_sheets
 from engine.spreadsheet import to_csv
 from tests.support import examples, oracle
+from tests.support.effort import PATIENCE
 
 
 def studied(diagram, **options):
-    return engine.analyze(diagram, engine.solve(diagram), **options)
+    return engine.analyze(diagram, engine.solve(diagram), **{"time_limit": PATIENCE} | options)
 
 
 def test_the_wildcatters_recommendation():
@@ -30,7 +31,7 @@ def test_a_test_that_costs_too_much():
 
 @pytest.mark.parametrize("units", ["$", "k€", "USD million", "", "QALY", "£/QALY", "pounds"])
 def test_only_money_is_lost(units):
-    text = studied(replace(examples.oil_wildcatter(), units=units)).recommendation
+    text = studied(replace(examples.oil_wildcatter(), units=units), inputs=[]).recommendation
     is_money = units in ("$", "k€", "USD million")
     assert f"{'We lose money' if is_money else 'The total is negative'} 61% of the time" in text
 

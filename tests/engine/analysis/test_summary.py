@@ -7,6 +7,7 @@ from engine import Diagram, chance, decision, edits, utility
 from engine.analysis import summary
 from engine.analysis.rules import policy_rules
 from tests.support.answers import answer_with, solution_of
+from tests.support.effort import scaled
 from tests.support.examples import oil_wildcatter, umbrella
 from tests.support.oracle import random_diagram
 
@@ -172,7 +173,7 @@ def test_margins_say_when_they_hold_other_policies_unchanged():
 
 def test_a_first_margin_without_that_note_is_the_cost_of_deciding_otherwise():
     checked = 0
-    for seed in range(150):
+    for seed in range(scaled(150)):
         diagram = random_diagram(seed)
         solution = engine.solve(diagram)
         if len(diagram.decisions) < 2 or summary.margin_note(diagram, solution):

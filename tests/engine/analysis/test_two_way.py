@@ -28,6 +28,11 @@ def with_formulas(*formulas, **parameters):
     )
 
 
+@pytest.fixture
+def coarse_maps():
+    """Here they are as fine as in the program."""
+
+
 def mapped(diagram, **options):
     x, y = (Input.parameter(diagram, name) for name in "xy")
     return two_way(diagram, engine.solve(diagram), x, y, **AMPLE | options)

@@ -6,6 +6,7 @@ import engine
 from engine.compiler import relevance
 from engine.lowering.numbering import number
 from tests.support import examples
+from tests.support.effort import scaled
 
 
 def random_structure(seed):
@@ -70,7 +71,7 @@ def by_d_separation(diagram):
     return requisite, needs
 
 
-@pytest.mark.parametrize("batch", range(4))
+@pytest.mark.parametrize("batch", range(scaled(4)))
 def test_bayes_ball_agrees_with_d_separation(batch):
     for seed in range(100 * batch, 100 * batch + 100):
         diagram = random_structure(seed)

@@ -15,6 +15,7 @@ from engine.formats.truth_tables import NEVER, condition
 from engine.model.conditions import truth
 from tests.support.analysis_networks import Network
 from tests.support.decision_trees import Problem
+from tests.support.effort import scaled
 
 TEST = """<ProbModelXML formatVersion="0.2.0"><ProbNet type="DAN"><Variables>
 <Variable name="Fault" role="chance">{0}</Variable>
@@ -212,12 +213,12 @@ def exported(path, seeds):
 @pytest.mark.parametrize("extension", [".xdsl", ".net", ".bifxml"])
 def test_an_export_keeps_the_optimum_or_is_refused(extension, tmp_path):
     kept = 0
-    for _, optimum in exported(path := tmp_path / f"model{extension}", range(60)):
+    for _, optimum in exported(path := tmp_path / f"model{extension}", range(scaled(60))):
         back = engine.load(path)
         assert not back.has_conditions
         assert engine.solve(back).value == pytest.approx(optimum)
         kept += 1
-    assert kept > 30
+    assert kept > scaled(30)
 
 
 def test_pyagrum_agrees_with_an_export(tmp_path):

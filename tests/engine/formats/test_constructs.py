@@ -10,6 +10,7 @@ from engine import Diagram, FormatError, chance, decision, noisy_max, noisy_or, 
 from engine.formats import read
 from engine.model.definitions import NoisyMax
 from tests.support.authored import Model
+from tests.support.effort import scaled
 from tests.support.files import SAMPLES, edited
 
 EXPORTS = [".xdsl", ".net", ".bifxml"]
@@ -119,7 +120,7 @@ def test_netica_likelihoods_are_evidence_and_survive_an_export(extension, tmp_pa
 @pytest.mark.parametrize("extension", EXPORTS)
 def test_random_models_keep_their_optimum_or_are_refused(extension, tmp_path):
     kept = 0
-    for seed in range(60):
+    for seed in range(scaled(60)):
         diagram = replace(Model(seed).diagram, risk_tolerance=None)
         try:
             back, _ = exported(diagram, tmp_path / f"a{extension}")
@@ -128,7 +129,7 @@ def test_random_models_keep_their_optimum_or_are_refused(extension, tmp_path):
             continue
         assert value(back) == pytest.approx(value(diagram)), seed
         kept += 1
-    assert kept > 40
+    assert kept > scaled(40)
 
 
 def test_the_leaves_of_an_openmarkov_tree_may_be_gates_and_functions(tmp_path):

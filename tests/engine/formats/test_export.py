@@ -9,6 +9,7 @@ from engine import Diagram, FormatError, Kind, chance, decision, edits, utility
 from engine.formats import read
 from engine.lowering import lower
 from tests.support import examples, oracle
+from tests.support.effort import scaled
 from tests.support.files import SAMPLES
 
 each_format = pytest.mark.parametrize("extension", [".xdsl", ".net", ".bifxml"])
@@ -22,7 +23,7 @@ def path(tmp_path, extension):
 @each_format
 def test_the_optimum_survives_or_the_export_is_refused(path):
     kept = 0
-    for seed in range(80):
+    for seed in range(scaled(80)):
         diagram = oracle.random_diagram(seed, max_strategies=100, risk_tolerance=None)
         try:
             engine.save(diagram, path)
@@ -36,7 +37,7 @@ def test_the_optimum_survives_or_the_export_is_refused(path):
             oracle.optimum(diagram)
         )
         kept += 1
-    assert kept > 60
+    assert kept > scaled(60)
 
 
 @each_format

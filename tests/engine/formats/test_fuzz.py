@@ -7,6 +7,7 @@ import pytest
 
 import engine
 from engine.formats import native
+from tests.support.effort import scaled
 from tests.support.files import NAMES, SAMPLES, edited, mutated
 
 CASES = ["genie_hybrid.xdsl", "genie_plate.xdsl", "hugin_continuous.net", "netica_hybrid.dne"]
@@ -20,7 +21,7 @@ def test_a_damaged_file_opens_or_gives_a_clear_error(name, tmp_path):
     else:
         path, original = edited(tmp_path, name), (SAMPLES / name).read_bytes()
     rng, refused = random.Random(name), 0
-    for _ in range(int(os.environ.get("MEUGUI_FUZZ", 120))):
+    for _ in range(int(os.environ.get("MEUGUI_FUZZ", scaled(120)))):
         path.write_bytes(mutated(original, rng))
         try:
             diagram = engine.load(path)

@@ -5,6 +5,7 @@ from engine.expressions import sums
 from engine.formats import native
 from engine.lowering import calculations, lower
 from tests.support.authored import Model
+from tests.support.effort import scaled
 
 
 def check(seeds):
@@ -33,9 +34,8 @@ def check(seeds):
     assert enumerated > len(seeds) / 3
 
 
-@pytest.mark.parametrize("batch", range(4))
-def test_a_lowered_model_has_the_answer_of_the_authored_one(batch):
-    check(range(40 * batch, 40 * batch + 40))
+def test_a_lowered_model_has_the_answer_of_the_authored_one():
+    check(range(scaled(180)))
 
 
 def test_and_so_has_one_whose_formulas_were_taken_apart(monkeypatch):

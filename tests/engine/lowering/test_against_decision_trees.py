@@ -3,6 +3,7 @@ import pytest
 import engine
 from engine.formats import native
 from tests.support.decision_trees import Problem
+from tests.support.effort import scaled
 
 
 def check(problem):
@@ -36,14 +37,13 @@ def solvable(seeds, **settings):
 
 
 @pytest.mark.parametrize("recall", ["perfect", "limited"])
-@pytest.mark.parametrize("batch", range(2))
-def test_conditions(recall, batch):
-    for seed, problem in solvable(range(50 * batch, 50 * batch + 50), recall=recall):
+def test_conditions(recall):
+    for seed, problem in solvable(range(scaled(120)), recall=recall):
         print(seed)
         check(problem)
 
 
-@pytest.mark.parametrize("batch", range(3))
+@pytest.mark.parametrize("batch", range(scaled(3)))
 def test_free_order(batch):
     planned = 0
     for seed, problem in solvable(range(40 * batch, 40 * batch + 40), free_order=True, size=(6, 7)):

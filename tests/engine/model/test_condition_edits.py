@@ -14,6 +14,7 @@ from engine.model.conditions import condition_problems, truth
 from engine.model.node_types import NodeType, change_type
 from engine.model.ticks import Ticks, formula_for, in_words, ticks_of
 from tests.support.decision_trees import Problem
+from tests.support.effort import scaled
 
 YES_NO = ["yes", "no"]
 
@@ -96,7 +97,7 @@ def test_a_faulty_condition_is_refused_at_its_place(text, reason, place):
 @pytest.mark.parametrize("settings", [{}, {"recall": "limited"}, {"free_order": True}])
 def test_whatever_is_offered_can_be_ticked(settings):
     ticked = 0
-    for seed in range(12):
+    for seed in range(scaled(12)):
         diagram = Problem(seed, **settings).diagram
         for slot in (slot for node in diagram for slot in slots(node)):
             if slot.field == "revealed" and diagram.recall == "limited":
@@ -107,7 +108,7 @@ def test_whatever_is_offered_can_be_ticked(settings):
                 assert conditions_in(after) == conditions_in(diagram) | {slot: text}
                 assert not any(condition_problems(after))
                 ticked += 1
-    assert ticked > 300
+    assert ticked > scaled(300)
 
 
 def test_changing_a_kind_keeps_every_condition_or_is_refused():
@@ -138,7 +139,7 @@ def test_a_conditional_calculation_that_gains_states_gives_its_children_a_column
 @pytest.mark.parametrize("free_order", [False, True])
 def test_reversing_an_arc_keeps_the_conditions_and_the_optimum(free_order):
     reversals = 0
-    for seed in range(120):
+    for seed in range(scaled(120)):
         diagram = Problem(seed, free_order=free_order).diagram
         for parent, child in ((p, n.name) for n in diagram.of_kind(Kind.CHANCE) for p in n.parents):
             try:
@@ -148,7 +149,7 @@ def test_reversing_an_arc_keeps_the_conditions_and_the_optimum(free_order):
             reversals += 1
             assert conditions_in(turned) == conditions_in(diagram)
             assert engine.solve(turned).value == pytest.approx(engine.solve(diagram).value), seed
-    assert reversals > 10
+    assert reversals > scaled(10)
 
 
 def test_deleting_what_is_tested_leaves_the_condition_as_a_problem_until_it_is_back():

@@ -11,6 +11,7 @@ from engine.inference import driver
 from engine.options import METHODS
 from engine.solvers import valuation
 from tests.support import oracle
+from tests.support.effort import scaled
 
 
 @functools.cache
@@ -54,7 +55,7 @@ def test_auto_proves_the_optimum():
 @pytest.mark.parametrize("graph", ["tree", "loopy"])
 def test_every_method_keeps_its_promises(method, graph):
     assert len(hard_cases()) > 30
-    for diagram, optimum in [*hard_cases(), *map(case, range(20))]:
+    for diagram, optimum in [*hard_cases()[: scaled(60)], *map(case, range(scaled(20)))]:
         solution = engine.solve(
             diagram, method=method, graph=graph, cluster_budget=1, max_sweeps=6, restarts=1
         )

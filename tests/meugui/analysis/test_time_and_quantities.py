@@ -15,7 +15,7 @@ def shown(qtbot, kind, diagram):
     bench = Bench(qtbot, diagram)
     panel = bench.mount(kind(bench.document, bench.controller))
     bench.solve()
-    qtbot.waitUntil(lambda: panel.body.isVisible() and not panel.busy, timeout=60_000)
+    qtbot.waitUntil(lambda: panel.body.isVisible() and not panel.busy)
     panel.bench = bench  # which owns it
     return panel
 
@@ -53,5 +53,5 @@ def test_an_amount_can_be_tried(qtbot):
     panel = shown(qtbot, WhatIfPanel, newsvendor())
     select(panel.subject, "My options")
     panel.choose(0, 7)  # 180
-    qtbot.waitUntil(lambda: bool(panel.exports), timeout=60_000)
+    qtbot.waitUntil(lambda: bool(panel.exports))
     assert panel.exports["What if"]().rows[0][1].value == pytest.approx(-120, abs=0.1)

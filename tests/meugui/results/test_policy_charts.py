@@ -120,7 +120,7 @@ def test_a_cluster_names_the_drawn_nodes(qtbot, diagram):
 def test_methods_within_the_error_are_all_best(qtbot):
     bench, panel = solved(qtbot, PROBLEMS["newsvendor"]()[0], ComparePanel)
     bench.controller.commands["compare"].trigger()
-    qtbot.waitUntil(lambda: not bench.controller.comparison.running, timeout=60_000)
+    qtbot.waitUntil(lambda: not bench.controller.comparison.running)
     panel.refresh()
     rows = map(panel.table.topLevelItem, range(panel.table.topLevelItemCount()))
     assert {row.text(2) for row in rows} == {"best"}

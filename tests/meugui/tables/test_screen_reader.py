@@ -9,9 +9,11 @@ from tests.support.table_user import CONTROL, Key
 NAME = QAccessible.Text.Name
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def listening(application):
     QAccessible.setActive(True)
+    if not QAccessible.isActive():
+        pytest.skip("this Qt tells of a table's changes only when a real screen reader listens")
     yield
     QAccessible.setActive(False)
 
@@ -27,7 +29,7 @@ def heard(user):
     return focused.text(NAME)
 
 
-def test_a_cell_is_read_with_its_value_its_state_and_its_parents_states(user):
+def test_a_cell_is_read_with_its_value_its_state_and_its_parents_states(user, listening):
     user.open("Result")
     table = QAccessible.queryAccessibleInterface(user.grid)
     assert (table.role(), table.text(NAME)) == (QAccessible.Role.Table, "Table of Result")
@@ -42,7 +44,7 @@ def test_a_cell_is_read_with_its_value_its_state_and_its_parents_states(user):
     assert sorted(cell.text(NAME) for cell in cells(user)) == upright
 
 
-def test_edits_are_read_back(user):
+def test_edits_are_read_back(user, listening):
     user.open("Oil")
     user.type("prior")
     editor = QAccessible.queryAccessibleInterface(user.grid.editor)
@@ -66,7 +68,7 @@ def test_a_screen_reader_can_find_a_cell_and_move_the_cursor_there(user):
     assert user.grid.selection.cursor == Cell(0, 2)
 
 
-def test_every_cell_of_a_model_with_conditions_has_words(user):
+def test_every_cell_of_a_model_with_conditions_has_words(user, listening):
     said, diagram = [], edits.add_nodes(permit(), utility("Bonus", None, ["Apply", "Permit"]))
     for node in diagram:
         user.open(node.name, diagram)

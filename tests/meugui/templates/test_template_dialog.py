@@ -29,13 +29,13 @@ def type_in(qtbot, box, text):
 
 
 def create(qtbot, dialog):
-    with qtbot.waitSignal(dialog.accepted, timeout=20_000):
+    with qtbot.waitSignal(dialog.accepted):
         qtbot.mouseClick(dialog.create_button, Qt.MouseButton.LeftButton)
     return dialog.diagram
 
 
 def test_create_waits_for_the_diagram_that_was_just_typed(qtbot, dialog):
-    qtbot.waitUntil(lambda: dialog.preview.image is not None, timeout=20_000)
+    qtbot.waitUntil(lambda: dialog.preview.image is not None)
     fields = dialog.forms[0].fields
     type_in(qtbot, fields["rows"], "4")
     type_in(qtbot, fields["seed"], "7")

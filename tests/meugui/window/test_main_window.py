@@ -245,7 +245,7 @@ def test_a_detached_panel_stays_in_front_and_its_key_activates_it(window, oil):
 
 def test_the_window_shows_before_any_slow_library_is_imported():
     script = (
-        "import QPoint, sys; from PySide6.QtCore import QSettings as S;"
+        "import sys; from PySide6.QtCore import QSettings as S;"
         "S.setPath(S.Format.IniFormat, S.Scope.UserScope, sys.argv[1]);"
         "from meugui.window import application;"
         "app = application.create(); window = application.MainWindow.show_new(); window.repaint();"

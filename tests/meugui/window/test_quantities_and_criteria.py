@@ -17,6 +17,7 @@ from meugui.definitions.thresholds import ThresholdsDialog
 from meugui.solving.staleness import same_problem
 from tests.support import canvas as mouse
 from tests.support import driving
+from tests.support.effort import scaled
 from tests.support.monkey import EDITING, Monkey
 
 
@@ -190,7 +191,7 @@ def test_random_edits_to_amounts_and_criteria_are_undone_exactly(window, tmp_pat
     show(window, criterion_edits.add_cost_and_effect(diagram))
     first = window.document.diagram
     with Monkey(window, tmp_path, 1, EDITING).on_the_loose() as monkey:
-        for _ in range(150):
+        for _ in range(scaled(150)):
             monkey.act()
     commit_typing()
     driving.settle(window)

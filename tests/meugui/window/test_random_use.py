@@ -10,6 +10,7 @@ from meugui.actions import commit_typing
 from meugui.document.document import Document
 from meugui.resources import EXAMPLES
 from tests.support.driving import open_file, settle, type_text
+from tests.support.effort import scaled
 from tests.support.monkey import EDITING, Monkey
 
 
@@ -47,13 +48,13 @@ def test_undoing_and_redoing_everything_is_exact(window, tmp_path, seed, example
     path.write_bytes(first := (EXAMPLES / f"{example}.meu").read_bytes())
     open_file(window, path)
     with Monkey(window, tmp_path, seed, EDITING).on_the_loose() as monkey:
-        for _ in range(150):
+        for _ in range(scaled(180)):
             monkey.act()
             assert_canvas_matches_the_model(window)
     commit_typing()
     settle(window)
     last, steps = native.dumps(window.document.diagram), stack.index()
-    assert steps > 10 and last != first
+    assert steps > scaled(12) and last != first
     for command, expected in (("undo", first), ("redo", last)):
         for _ in range(steps):
             window.commands[command].trigger()

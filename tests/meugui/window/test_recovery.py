@@ -127,8 +127,8 @@ def test_autosave_tries_again_after_a_full_disk_without_another_edit(
 
     open_file(window, oil)
     autosave = window.file.autosave
-    with monkeypatch.context() as patch, qtbot.waitSignal(autosave.failed, timeout=30_000):
+    with monkeypatch.context() as patch, qtbot.waitSignal(autosave.failed):
         patch.setattr("os.fsync", full)
         window.document.edit("Rename", lambda diagram: edits.rename(diagram, "Oil", "Gas"))
-    qtbot.waitSignal(autosave.resumed, timeout=30_000).wait()
+    qtbot.waitSignal(autosave.resumed).wait()
     assert "Gas" in engine.load(autosave.copy.file)
