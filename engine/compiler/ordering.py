@@ -4,13 +4,14 @@ import heapq
 import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
 from engine.compiler.scopes import Scopes
-from engine.jit import inner, linear_kernel
+from engine.jit import inner, kernel
 
 # What goes first. Staged models are often best swept from one end to the other. Each rule past
 # the last is LEAST_FILL with noise of its own.
@@ -80,7 +81,7 @@ class _Graph(NamedTuple):
     edges: Chains
 
 
-@linear_kernel
+@partial(kernel, small=30_000)
 def _greedy(
     axes: Ints,
     starts: Ints,
