@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 
 import numpy as np
 
@@ -76,13 +76,14 @@ class _Portfolio:
         self._check = partial(_check, gap, deadline)
         self._relaxations = GrowingRelaxations(network, gap, self._check)
         self._hidden = math.inf  # the bound from hiding orders
+        self._conditioning = self._conditioning_turns()
 
     def run(self) -> None:
         self._relaxations.run_next(math.inf, self._room)
         others = _timed(self._other_turns())
         with suppress(TooWide):
             self._alternate_dominance_with(others)
-        for _ in others:
+        for _ in chain(others, self._conditioning):  # the last resort, if hiding never led
             self._check()
         while self._relaxations.run_next(self._deadline.seconds_left, self._room):
             pass
@@ -136,10 +137,15 @@ class _Portfolio:
                 self._hidden = orders.bound
                 yield
             if orders.bound < rival:
-                with suppress(TooWide):
-                    yield from Conditioning(network, gap, self._check, self._room // 2).turns()
+                yield from self._conditioning
             if self._is_outdone(math.inf) or gap.strategy is None:  # sampled values are not offered
                 yield from tries
+
+    def _conditioning_turns(self) -> Iterator[None]:
+        if len(self._network.names) <= _LARGEST_TEAM:
+            with suppress(TooWide):
+                cases = Conditioning(self._network, self._gap, self._check, self._room // 2)
+                yield from cases.turns()
 
     def _branching_turns(self) -> Iterator[None]:
         """Branch and bound until it stalls."""
