@@ -1,9 +1,13 @@
+import math
+
 import networkx as nx
 import numpy as np
 import pytest
 
 import engine
 from benchmarks import families
+from engine.compiler import joining, junction, ordering
+from engine.compiler.scopes import Scopes
 from tests.support import examples, oracle
 
 
@@ -33,6 +37,30 @@ def test_a_loopy_graph_keeps_to_its_budget():
     _, view = solved(families.lattice(8), graph="loopy", cluster_budget=32)
     assert not view.is_tree
     assert max(cluster.entries for cluster in view.clusters) <= 32
+
+
+@pytest.mark.parametrize("rule", range(5))
+def test_an_order_costs_what_eliminating_by_hand_does(rule):
+    rng, sizes = np.random.default_rng(rule), [2, 3, 4] * 10
+    scopes = [tuple(rng.choice(30, 3, replace=False).tolist()) for _ in range(40)]
+    flat, bits = Scopes.of(scopes), np.log2(sizes)
+    order, entries, _ = ordering._greedy(
+        flat.axes, flat.starts, bits, np.zeros(30, bool), rule, math.inf, math.inf
+    )
+    left, clusters = list(map(set, scopes)), []
+    for variable in order.tolist():
+        cluster = set().union(*(scope for scope in left if variable in scope))
+        left = [*(scope for scope in left if variable not in scope), cluster - {variable}]
+        clusters.append(math.prod(sizes[each] for each in cluster))
+    assert not any(left) and entries == pytest.approx(sum(clusters))
+    assert junction.tree(flat, sizes, order, math.inf).joins[:, 3].max() <= max(clusters)
+
+
+def test_a_graph_that_outgrows_its_room_is_built_again(monkeypatch):
+    diagram, empty = families.lattice(5), joining.empty
+    usual, _ = solved(diagram)
+    monkeypatch.setattr(joining, "empty", lambda sizes, room: empty(sizes, room // 50))
+    assert solved(diagram)[0].value == usual.value
 
 
 def test_cluster_beliefs_are_joint_marginals():
