@@ -151,17 +151,17 @@ def about(value: float, units: str, error: float | None, digits: int = _DIGITS) 
     return f"about {spoken(earned(significant(value, digits), error), units, digits)}"
 
 
-def within(value: float, error: float, units: str = "") -> str:
+def within(value: float, error: float, units: str = "", briefly: bool = False) -> str:
     """An estimate and its error, as "−35.100 ± 0.001": both end at the error's one digit.
 
-    Of tens of millions, an error that could not move the last digit is left out.
+    If ``briefly``, the error of tens of millions is left out where it is under half a digit.
     """
     own = parsed(units)
     if not 0 < error < math.inf:
         return spoken(value, units)
     size = abs(value) * own.factor
     least, floor = _FINEST_ERRORS[0]
-    is_unseen = size >= least and error * own.factor < floor / 2
+    is_unseen = briefly and size >= least and error * own.factor < floor / 2
     floors = (floor for least, floor in _FINEST_ERRORS[: 1 + 2 * own.is_money] if size >= least)
     error = rounded_up(max(error, next(floors, 0) / own.factor), 1)
     value = rounded_to(value, error)
@@ -244,6 +244,11 @@ def percent(probability: float) -> str:
     if 0.9995 <= probability < 1 - 1e-12:
         return ">99.9%"
     return f"{100 * probability:z,.1f}".removesuffix(".0").replace("-", "−") + "%"
+
+
+def rough_percent(probability: float) -> str:
+    """For an estimate: in whole points, but for one that is near to never or to always."""
+    return percent(round(probability, 2) if 0.05 < probability < 0.95 else probability)
 
 
 def named(name: str, text: str, between: str = ": ") -> str:

@@ -61,7 +61,7 @@ def value_text(diagram: Diagram, solution: Solution) -> str:
     total = total_of(diagram)
     value, error = total.shown(solution.value), solution.standard_error
     if solution.approximation:
-        return within(value, own_error(solution), total.units)
+        return within(value, own_error(solution), total.units, briefly=True)
     if not error > 0:
         return spoken(0 if abs(value) <= noise(diagram, solution) else value, total.units)
     return within(value, error, total.units)

@@ -6,7 +6,7 @@ from engine.analysis.profiles import RiskProfile
 from engine.model.diagram import Diagram
 from engine.model.total import criteria_in_use, total_of
 from engine.units import is_money
-from engine.wording import compared, percent, significant, spoken
+from engine.wording import compared, percent, rough_percent, significant, spoken
 
 _RARE = 0.1
 
@@ -85,4 +85,4 @@ def _worst(diagram: Diagram, profile: RiskProfile) -> str:
 def _how_often(probability: float, exact: bool) -> str:
     if 1e-300 < probability < 0.001:
         return f"about once in {spoken(significant(1 / probability, 2))} times"
-    return f"{'' if exact else 'about '}{percent(probability)} of the time"
+    return f"{percent(probability) if exact else f'about {rough_percent(probability)}'} of the time"

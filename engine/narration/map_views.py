@@ -26,7 +26,7 @@ from engine.narration.chart import (
 from engine.narration.charts import option_colours
 from engine.narration.sensitivity_charts import input_axis
 from engine.narration.sheets import Cell, ResultSheet, chance, count, number
-from engine.wording import brief, counted, percent
+from engine.wording import brief, counted, rough_percent
 
 _MOST_NAMED = 8  # in the legend
 _MOST_STEPS = 8  # that each have a tick
@@ -53,7 +53,7 @@ def verdict(diagram: Diagram, found: TwoWay) -> str:
         if own := next((each for each in found.regions if each.is_recommended), None):
             others = len(found.regions) - 1
             rest = "another is" if others == 1 else f"{others} others are"
-            share = percent(round(own.share, 2) if 0.01 < own.share < 0.99 else own.share)
+            share = rough_percent(own.share)
             several = (
                 f"the recommended {what} is best over about {share} of the map, and {rest} best "
                 "elsewhere"

@@ -22,6 +22,7 @@ from engine.narration.sheets import (
     number,
     written,
 )
+from engine.wording import rough_percent
 
 _MOST_SIMULATED = 1000  # totals, into which the paths are pooled for export
 
@@ -55,11 +56,16 @@ def statistics(diagram: Diagram, risk: Risk) -> ResultSheet:
             )
         }
         if not total.minimised:
-            extremes = {loss_name(diagram): chance(profile.chance_of_loss)} | extremes
+            extremes = {loss_name(diagram): chance_of_loss(profile)} | extremes
         cells = list(column.items())
         columns.append(dict([*cells[:2], *extremes.items(), *cells[2:]]))
     headers = ["", *(name for name, _ in profiles(diagram, risk))]
     return ResultSheet(headers, [(row, *(each[row] for each in columns)) for row in columns[0]])
+
+
+def chance_of_loss(profile: RiskProfile) -> Number:
+    share = profile.chance_of_loss
+    return chance(share) if profile.exact else Number(share, rough_percent(share), kind="share")
 
 
 def criterion_statistics(diagram: Diagram, risk: Risk) -> ResultSheet:

@@ -112,7 +112,7 @@ def _facts(study: Study) -> Iterator[tuple[str, Number]]:
     yield name, figure(profile.standard_deviation)
     if 0 < profile.chance_of_loss < 1 and not total.minimised:
         name = advice.loss_name(diagram) + sampled * (not profile.exact)
-        yield name, sheets.chance(profile.chance_of_loss)
+        yield name, risk_sheets.chance_of_loss(profile)
 
 
 def _assurance(study: Study) -> Iterator[str]:

@@ -8,7 +8,7 @@ from engine.analysis.recall import forgets_nothing
 from engine.analysis.strategy_tree import StrategyTree
 from engine.analysis.variants import error_of, is_sound
 from engine.model.node import Kind
-from engine.model.total import total_of
+from engine.model.total import lacks_price, total_of
 from engine.narration import sheets
 from engine.narration.sheets import Cell, ResultSheet
 from engine.narration.tree.twigs import NOT_VALUED, does_not_happen, is_estimate, shown_value
@@ -42,10 +42,11 @@ def _sentences(tree: StrategyTree, branches: Sequence[Branch]) -> Iterator[str]:
 def _about_rejected(tree: StrategyTree) -> Iterator[str]:
     diagram = tree.diagram
     alone = sum(1 + node.repeats for node in diagram if node.has_choice) == 1
+    fate = "not taken while a price is missing" if lacks_price(diagram) else "rejected"
     if alone and tree.rolls_back:
-        yield "Grey options are rejected."
+        yield f"Grey options are {fate}."
     elif tree.rolls_back:
-        yield "Grey options are rejected, and are valued with the best choices after them."
+        yield f"Grey options are {fate}, and are valued with the best choices after them."
     else:
         yield "Grey options are not taken, and are valued with every other rule unchanged."
         if any(node.same_policy and node.is_free for node in diagram):

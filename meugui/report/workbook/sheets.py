@@ -42,7 +42,8 @@ def _sheets(study: Study, request: Request, title: str) -> Iterator[Sheet]:
     diagram, solution, findings = study.diagram, study.solution, analyses(study)
     first: list[Block] = [Text(request.byline, "note")]
     first += summary(study) if request.wants("summary") else ()
-    first += [Text("About this workbook", "heading"), *about(study, request)]
+    if notes := [each for each in about(study, request) if each.text]:
+        first += [Text("About this workbook", "heading"), *notes]
     yield _sheet(title, first, "Summary")
     if request.wants("inputs"):
         yield from input_sheets(diagram)
