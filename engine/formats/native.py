@@ -9,6 +9,7 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +49,7 @@ _LISTS: dict[str, tuple[type[Record], type]] = {
     "scenarios": (records.Scenario, Scenario),
     "text_notes": (records.TextNote, TextNote),
 }
+_NODES = "\0"  # holds their place; JSON has it only escaped
 _DEFINITIONS: dict[type, type[Record]] = {
     Table: records.Table,
     NoisyMax: records.NoisyMax,
@@ -211,8 +213,11 @@ def dumps(diagram: Diagram) -> bytes:
     for name, (schema, _) in _LISTS.items():
         if items := getattr(diagram, name):
             members[name] = _list(_inline(_members(item, schema)) for item in items)
-    members["nodes"] = _list(map(_node_text, diagram.nodes))
-    return (_object(members, "") + "\n").encode(errors="replace")
+    members["nodes"] = _list(_NODES * bool(diagram.nodes))
+    head, _, foot = (_object(members, "") + "\n").partition(_NODES)
+    nodes = (",\n    " * bool(n) + _node_text(node) for n, node in enumerate(diagram.nodes))
+    # Other threads go on while bytes are joined, but not while text is.
+    return b"".join(text.encode(errors="replace") for text in chain([head], nodes, [foot]))
 
 
 @functools.cache
