@@ -129,6 +129,10 @@ class Axis:
         texts = graduated([100 * each for each in values], 100 * (values[1] - values[0]), "%")
         return replace(self, ticks=list(zip(values, texts, strict=True)), is_chance=True)
 
+    def datum(self, place: float) -> float:
+        """What a place along it stands for, which on a logarithmic axis is another number."""
+        return place
+
     def text(self, value: float, error: float = 0) -> str:
         """For a read-out, with digits enough to tell it from its neighbours."""
         if self.is_chance:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from engine import Diagram, Solution
 from engine.analysis import summary
 from engine.arrays import Floats
 from engine.model.total import total_of
-from engine.narration.chart import Area, Axis, Chart, Dot, Line, Palette, Specks, faint
+from engine.narration.chart import Area, Axis, Chart, Dot, Line, Palette, faint
 from engine.options import METHODS, Method
 from engine.solvers.records import Sweep
 from engine.wording import amount
@@ -19,6 +19,20 @@ from meugui.solving.runs import METHOD_NAMES, Run
 _MOST_POINTS = 250
 _EARLIEST = 1e-5  # seconds; stands for 0 on the logarithmic axis
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+@dataclass(frozen=True)
+class _Logarithmic(Axis):
+    """Its places are logarithms, and it reads out the numbers themselves."""
+
+    zero: float = -math.inf  # the place that stands for 0
+
+    def datum(self, place: float) -> float:
+        return 0.0 if place <= self.zero else float(10.0**place)
+
+    def text(self, value: float, error: float = 0) -> str:
+        number = self.datum(value)
+        return duration(number) if self.units else amount(number, digits=3)
 
 
 def is_gridded(run: Run) -> bool:
@@ -70,18 +84,16 @@ def residuals(runs: Sequence[Run], axis: str, theme: Palette) -> Chart:
     finite = [value for value in np.concatenate(logs) if np.isfinite(value)] or [0]
     powers = _decades(min(finite), max(*finite, 0 if field == "residual" else finite[0]), most=3)
     ticks = [(float(n), f"10{str(n).translate(_SUPERSCRIPTS)}" if n else "1") for n in powers]
-    foot = min(powers[-1], *finite)
+    foot, zero = min(powers[-1], *finite), -math.inf
     if field == "residual" or any(np.isneginf(each).any() for each in logs):
-        foot = min(powers[-1] + powers.step, min(finite) - 1)
+        foot = zero = min(powers[-1] + powers.step, min(finite) - 1)
         ticks.append((foot, "0"))
-    up = Axis(f"{field.capitalize()} (logarithmic)", foot - 0.3, powers[0] + 0.3, ticks[::-1])
+    up = _Logarithmic(field.capitalize(), foot - 0.3, powers[0] + 0.3, ticks[::-1], zero=zero)
     chart = Chart(_across(runs, axis), up)
     for run, log in zip(runs, logs, strict=True):
         x, colour = _series(run.history, axis), _colour(run, theme)
-        if points := _points(x, np.maximum(log, foot)):
-            chart.lines.append(Line(points, colour))  # no data, since 0 has no logarithm
-        if points := _points(x, log):
-            chart.specks.append(Specks(points, colour))
+        _add(chart, x, np.maximum(log, foot), colour, run.label)
+    chart.legend.clear()  # the chart of values has it
     return chart
 
 
@@ -107,7 +119,7 @@ def methods(solutions: Mapping[Method, Solution], diagram: Diagram, theme: Palet
     first = min(each[0] for each in logs)
     powers = _decades(first, max(each[-1] for each in logs), most=5)
     ticks = [(float(power), duration(10.0**power)) for power in reversed(powers)]
-    across = Axis("Time (logarithmic)", min(powers[-1], first) - 0.2, powers[0] + 0.2, ticks)
+    across = _Logarithmic("Time", min(powers[-1], first) - 0.2, powers[0] + 0.2, ticks, "s")
     chart = Chart(across, _settled(summary.value_name(diagram), total.units, bests))
     for method, x, y in zip(solutions, logs, bests, strict=True):
         colour, name = method_colour(method, theme), METHOD_NAMES[method]

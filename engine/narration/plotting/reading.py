@@ -126,7 +126,7 @@ def data(chart: Chart) -> ResultSheet:
                 [chart.y.ticks[_row_of(bar)][1], _box_name(chart, bar), *_numbers(_end(bar))]
             )
         return ResultSheet(["Row", "Series", x], rows).without_blank_columns()
-    rows += [[name, *_numbers(*point)] for name, point in _points(chart)]
+    rows += [[n, *_numbers(chart.x.datum(a), chart.y.datum(b))] for n, (a, b) in _points(chart)]
     return ResultSheet(["Series", x, y], rows)
 
 

@@ -5,6 +5,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 
 from engine import Cancelled, Options
+from engine.narration.plotting import reading
 from engine.options import METHODS
 from meugui.results.compare import ComparePanel
 from meugui.results.convergence import ConvergencePanel
@@ -40,6 +41,9 @@ def test_convergence_shows_the_value_rising_the_bound_falling_and_earlier_runs(b
     assert len(lines(panel.residual)) == len(lines(panel.temperature)) == 2
     panel.overlay.click()
     assert len(lines(panel.residual)) == 1
+    residuals = {sweep.residual for sweep in bench.controller.solution.history}
+    for *_, read in reading.data(panel.residual.chart).rows:  # not their logarithms
+        assert any(read.value == pytest.approx(each) for each in residuals)
 
 
 def test_compare_runs_every_method_and_explains_a_refusal(bench):
@@ -51,6 +55,8 @@ def test_compare_runs_every_method_and_explains_a_refusal(bench):
     assert [rows["auto"].text(1), rows["auto"].text(2)] == ["702.563", "best"]
     assert "soluble" in rows["elimination"].text(5)
     assert len(lines(panel.plot)) == len(METHODS) - 1
+    chart = panel.plot.chart
+    assert chart.x.text(chart.dots[0].x) == rows["auto"].text(3)
     bench.update_node(bench.document.diagram.decisions[0], finding="treat")
     bench.wait(lambda: panel.caption.text().startswith("Out of date"))
 
