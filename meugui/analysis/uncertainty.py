@@ -84,7 +84,7 @@ class UncertaintyPanel(AnalysisPanel):
         request = Request(settings.draws.value(), settings.price, self._groups, self._comparator)
         asked = {"draws": request.draws, "willingness_to_pay": request.price}
         Choices.of(self.document).draws = asked | {"seed": settings.seed.value()}
-        job = DrawJob(diagram, names, request, self.options | {"seed": settings.seed.value()})
+        job = DrawJob(diagram, self.solution, names, request, self.options, settings.seed.value())
         self._start(replace(job, review=self._review_of_all(job)))
 
     def export(self, name: str) -> None:
@@ -105,9 +105,7 @@ class UncertaintyPanel(AnalysisPanel):
         last = self._job
         if last is None or last.review is None or last.review.study.draws < job.request.draws:
             return None
-        now, then = (
-            (j.pair, j.request.draws, j.request.price, j.options["seed"]) for j in (job, last)
-        )
+        now, then = ((j.pair, j.request.draws, j.request.price, j.seed) for j in (job, last))
         return last.review if last.diagram is job.diagram and now == then else None
 
     def _has_drawn(self, review: Review) -> bool:

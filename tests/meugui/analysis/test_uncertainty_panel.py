@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 
 import engine
 from engine import Correlation, Parameter
+from engine.narration.uncertainty.review import is_numbered
 from engine.narration.uncertainty.views import RESEARCH
 from meugui.analysis.group_dialog import GroupDialog
 from meugui.analysis.uncertainty import DRAWS, UncertaintyPanel
@@ -151,3 +152,21 @@ def test_bad_requests_are_refused(tmp_path, capsys, diagram, words, message):
     engine.save(diagram, model := tmp_path / "model.meu")
     assert main(["analyze", str(model), *words.split()]) == 2
     assert message in capsys.readouterr().err
+
+
+def test_strategies_are_numbered_as_on_the_frontier(shown):
+    options = ["an old drug, " * 12, "a new drug, " * 12]  # too long to serve as names
+    sick = engine.chance("Sick", ["yes", "no"], [0.3, 0.7])
+    plain = drugs(options=options)
+    nodes = (replace(n, parents=("Sick",)) if n.name == "Drug" else n for n in plain)
+    bench, panel = shown(replace(plain, nodes=(sick, *nodes)))
+    bench.settle()
+    found = engine.frontier(bench.document.diagram, bench.controller.solution)
+    numbers = {each.description: each.name for each in found.compared}
+    numbered = [each for each in panel.told.review.study.strategies if is_numbered(each)]
+    assert numbered and all(numbers[each.description] == each.name for each in numbered)
+    choose(panel.comparators, f"Against {numbered[-1].name}")
+    bench.settle()
+    review = panel.told.review
+    assert review.study.strategies[review.comparator].description == numbered[-1].description
+    assert "afresh" not in note(panel)
