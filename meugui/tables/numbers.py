@@ -169,5 +169,6 @@ def editable(value: float | None, mark: str = ".") -> str:
 
 def shown(value: float, mark: str, digits: int = 6) -> str:
     """A number rounded for reading."""
-    text = amount(value, digits=digits)
+    is_share = 1e-4 <= value < 1  # as a screenful of probabilities is, which this writes quicker
+    text = f"{value:.{digits}g}" if is_share else amount(value, digits=digits)
     return text if mark == "." else text.replace(",", "\u202f").replace(".", ",")

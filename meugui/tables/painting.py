@@ -28,6 +28,7 @@ _LEFT, _CENTRE, _RIGHT = (
         Qt.AlignmentFlag.AlignRight,
     )
 )
+_FIGURES = "0123456789.,"
 
 
 class TablePainter:
@@ -38,6 +39,8 @@ class TablePainter:
         self._table, self._focused = geometry.table, focused
         self._situations, self._states = geometry.situations, geometry.states
         self._metrics = painter.fontMetrics()
+        self._advances = {each: self._metrics.horizontalAdvance(each) + 0.5 for each in _FIGURES}
+        self._line_height = self._metrics.height()
         self._theme = colours = theme.current()
         self._text, self._muted = QColor(colours.text), QColor(colours.muted)
         self._accent, self._bad = QColor(colours.accent), QColor(colours.bad)
@@ -106,8 +109,7 @@ class TablePainter:
     def _number(self, rect: QRect, situation: int, state: int, value: float) -> None:
         table = self._table
         own, counting = table.own_formula(situation, state), self._geometry.counting
-        counts = self._geometry.counts(situation)
-        if counting and counts:
+        if counting and (counts := self._geometry.counts(situation)):
             self._share(rect, counts[state] / sum(counts), self._bar)
             colour = self._text if counts[state] else self._muted
             self._label(rect, numbers.shown(counts[state], table.mark, 9), colour, _RIGHT)
@@ -325,11 +327,17 @@ class TablePainter:
         self._painter.fillRect(rect, self._rule)
         self._painter.fillRect(rect.adjusted(0, 0, -1, -1), self._lit_head if lit else self._head)
 
+    def _most_width(self, text: str) -> float:
+        """Without asking Qt, which takes as long to measure a text as to draw it."""
+        if text.strip(_FIGURES):
+            return len(text) * self._line_height
+        return sum(map(self._advances.__getitem__, text))
+
     def _label(self, rect: QRect, text: str, colour: QColor, side: int, bold: bool = False) -> None:
         painter = self._painter
         rect = rect.adjusted(PADDING, 0, -PADDING, -1)
         text = " ".join(text.split()) if "\n" in text else text
-        if len(text) * self._metrics.height() > rect.width():
+        if self._most_width(text) > rect.width():
             # The end of a label is often what tells it from its neighbours.
             text = elided(text, self._metrics, Qt.TextElideMode.ElideMiddle, rect.width())
         painter.setPen(colour)
