@@ -59,7 +59,7 @@ def show_wildcatter(window: MainWindow) -> None:
     save("canvas", grab(workspace.canvas))
     rules = grab(workspace.results)
     workspace.results.tabs.setCurrentIndex(1)
-    workspace.results.table.show_selection(("Drill",))
+    workspace.results.show_policy("Drill")
     pages = [page.copy(0, 0, page.width(), 450) for page in (rules, grab(workspace.results))]
     save("results", joined(*pages, QPoint(rules.width(), 0)))
     workspace.results.tabs.setCurrentIndex(0)

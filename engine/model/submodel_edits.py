@@ -104,6 +104,11 @@ def set_collapsed(diagram: Diagram, name: str, collapsed: bool = True) -> Diagra
     return diagram.regrouped(submodels)
 
 
+def set_note(diagram: Diagram, name: str, note: str) -> Diagram:
+    new = replace(diagram.submodel(name), note=note)
+    return diagram.regrouped(new if each.name == name else each for each in diagram.submodels)
+
+
 def shifted(
     diagram: Diagram,
     offsets: Mapping[str, tuple[float, float]],

@@ -4,6 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QTableView
 
+from meugui.analysis.chart_view import ChartView
+
 
 class Body(QSplitter):
     def __init__(self) -> None:
@@ -22,9 +24,13 @@ class Body(QSplitter):
         last = parts[-1]
         table = last.currentWidget() if isinstance(last, QStackedWidget) else last
         if isinstance(table, QTableView):
-            rows = table.horizontalHeader().sizeHint().height() + table.verticalHeader().length()
-            wanted = rows + table.horizontalScrollBar().sizeHint().height()
-            height = min(wanted, round(self.most_for_table * self.height()))
+            header, row = table.horizontalHeader().sizeHint().height(), table.rowHeight(0) or 1
+            most = round(self.most_for_table * self.height())
+            wanted = header + table.verticalHeader().length()
+            wanted += table.horizontalScrollBar().sizeHint().height()
+            height = min(wanted, most - (most - header) % row + self.handleWidth())  # whole rows
+            if len(parts) == 2 and isinstance(chart := parts[0], ChartView):
+                height = max(height, self.height() - (chart.useful_height() or self.height()))
             others = sum(not part.isHidden() for part in parts[:-1]) or 1
             self.setSizes([(self.height() - height) // others] * (len(parts) - 1) + [height])
 

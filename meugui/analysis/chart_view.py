@@ -30,6 +30,7 @@ from meugui.widgets.layouts import hbox
 
 _TABBING = Qt.WidgetAttribute.WA_KeyboardFocusChange
 _MARGIN = 10
+_TALLEST_ROW, _TRIMMINGS = 3, 5.5  # lines of text: for a bar, and for the legend and the axis
 _MOST_ENTRIES = 16  # in a read-out
 
 
@@ -70,6 +71,12 @@ class ChartView(QWidget):
         self.scroll_bar.hide()
         self.share.offer(False, 0)
         self._lay_out_again()
+
+    def useful_height(self) -> int | None:
+        """Past which a few bars would only leave a gap below them."""
+        if self._make is None or not (rows := self._current_chart().rows):
+            return None
+        return round((_TALLEST_ROW * rows + _TRIMMINGS) * self.fontMetrics().height())
 
     def sizeHint(self) -> QSize:
         return QSize(600, 480)
@@ -121,7 +128,7 @@ class ChartView(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         colours = theme.current()
         if self._image is None and self._make is not None:
-            self._draw(colours if self.isEnabled() else _greyed(colours))
+            self._draw()
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), colours.surface)
             if self._image is None or self.picture is None:
@@ -146,11 +153,18 @@ class ChartView(QWidget):
         self._image = self.read_out = None
         self.update()
 
-    def _draw(self, colours: Theme) -> None:
+    def _colours(self) -> Theme:
+        return theme.current() if self.isEnabled() else _greyed(theme.current())
+
+    def _current_chart(self) -> Chart:
         if (chart := self.chart) is None:
-            chart = self.chart = self._made(colours)
+            chart = self.chart = self._made(self._colours())
             self.setAccessibleName(reading.title(chart))
             self.setAccessibleDescription(reading.description(chart))
+        return chart
+
+    def _draw(self) -> None:
+        chart, colours = self._current_chart(), self._colours()
         bar, thickness = self.scroll_bar, self.scroll_bar.sizeHint().width()
         picture = self.picture = laid_out(
             chart,

@@ -55,8 +55,11 @@ class FindingsPanel(AnalysisPanel):
             partial(sheets.__getitem__, n) for n in range(len(sheets))
         ]
         self.exports = dict(zip(names, exports, strict=False))
-        texts = (each for each in findings if isinstance(each, Text) and each.style != "heading")
-        self.present(" ".join(each.text for each in texts), incomplete=self.was_stopped)
+        self.present(words_of(findings), incomplete=self.was_stopped)
+
+
+def words_of(findings: list[Finding]) -> str:
+    return " ".join(e.text for e in findings if isinstance(e, Text) and e.style != "heading")
 
 
 def _view(finding: Table | Drawing) -> QWidget:

@@ -31,4 +31,4 @@ class FittedSheetView(ResultSheetView):
             width = wanted[column] if numeric[column] else min(wanted[column], share)
             self.setColumnWidth(column, width)
             room -= width
-        self.horizontalHeader().setStretchLastSection(True)
+        self.horizontalHeader().setStretchLastSection(not any(numeric[-1:]))

@@ -14,6 +14,7 @@ from engine.arrays import Floats
 from engine.errors import EngineError, ModelError
 from engine.model.scope import state_numbers
 from engine.narration.information_sheets import SETTINGS
+from engine.wording import brief
 from meugui.analysis.joint_form import narrow_choice, refill
 from meugui.tables import numbers
 from meugui.tables.entry import decimal_mark
@@ -145,7 +146,8 @@ class ImperfectForm(QScrollArea):
             if self._scaled_for != name and Measurement in kinds:
                 spread = np.ptp(np.percentile(values, (36, 64))) if len(values) else 0
                 typical = float(f"{spread / 4 or 1:.1g}")
-                self.fields["deviation"].setText(numbers.editable(typical, decimal_mark()))
+                text = brief(typical) if 1e6 <= typical < 1e9 else ""  # 300M, not 300000000
+                self.fields["deviation"].setText(text or numbers.editable(typical, decimal_mark()))
                 self._scaled_for = name
             shown = [self.source, self.before, self.kind, self.against]
             shown += [self.fields[each] for each in varied]

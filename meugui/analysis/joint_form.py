@@ -11,7 +11,7 @@ from meugui.widgets.labels import field_label
 from meugui.widgets.layouts import hbox, vbox
 
 _NAME = Qt.ItemDataRole.UserRole
-_EVERY_DECISION = "every decision that could see them"
+_EVERY_DECISION = "each decision"
 
 
 def narrow_choice(name: str) -> QComboBox:
@@ -37,6 +37,7 @@ class JointForm(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.before, self.nodes = narrow_choice("When the nodes are known"), QListWidget()
+        self.before.setToolTip("Before one decision, or before each that could see them")
         self.nodes.setAccessibleName("The nodes to know together")
         self.nodes.setFrameShape(QFrame.Shape.NoFrame)
         self.nodes.setUniformItemSizes(True)

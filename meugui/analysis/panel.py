@@ -162,9 +162,9 @@ class AnalysisPanel(Panel):
         self._pages = QStackedWidget()
         self._pages.addWidget(self.message)
         self._pages.addWidget(self.body)
-        layout = vbox(self, spacing=0)
-        layout.addLayout(self.top)
-        layout.addWidget(self._pages, 1)
+        self._column = vbox(self, spacing=0)
+        self._column.addLayout(self.top)
+        self._column.addWidget(self._pages, 1)
 
     def _button(self, text: str, tip: str, run: Callable[[], None]) -> QPushButton:
         button = QPushButton(text)

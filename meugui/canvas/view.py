@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QSettings, QSignalBlocker, Qt, QTimer
+from PySide6.QtCore import QEvent, QPointF, QSettings, QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QContextMenuEvent,
     QFocusEvent,
@@ -19,7 +19,7 @@ from engine.arrays import Floats
 from engine.layout.layered import GRID
 from engine.model import levels
 from engine.model.spread import Spread
-from engine.model.submodels import is_key
+from engine.model.submodels import is_key, name_of
 from meugui import theme
 from meugui.canvas import keyboard, overlay
 from meugui.canvas.artist import DETAIL_ZOOM
@@ -51,6 +51,8 @@ _PAGES: dict[int, int] = {Qt.Key.Key_PageDown: 1, Qt.Key.Key_PageUp: -1}
 
 
 class CanvasView(SceneView):
+    submodel_selected = Signal(str)  # its name if one is selected alone, and else ""
+
     def __init__(self, document: Document, parent: QWidget | None = None) -> None:
         super().__init__(document, parent)
         self.text_entry = TextEntry(self)
@@ -59,6 +61,7 @@ class CanvasView(SceneView):
         self.keyboard = keyboard.Selector(self)
         self.pictures = Pictures(self)
         self.commands = make_commands(self, self.operations, self.pictures, self.apply_options)
+        self._commands_for: tuple[object, ...] = ()
         self.selected.connect(self._update_commands)
         self.entered.connect(self._show_level)
         self._order = OrderCheck(document, self)
@@ -142,7 +145,14 @@ class CanvasView(SceneView):
         return bool(shown) and self.commands["show_beliefs"].isChecked()
 
     def _update_commands(self) -> None:
-        update_commands(self.commands, self.scene)
+        scene, marks = self.scene, self.scene.marks
+        # One edit is announced several times. The diagram is kept, so its id stays its own.
+        state = id(scene.diagram), scene.diagram, scene.inside, marks.nodes, marks.arcs, marks.notes
+        if state != self._commands_for:
+            self._commands_for = state
+            update_commands(self.commands, scene)
+            alone = min(marks.nodes) if len(marks.nodes) == 1 else ""
+            self.submodel_selected.emit(name_of(alone) if is_key(alone) else "")
         if (spoken := keyboard.spoken(self.scene)) != self.accessibleDescription():
             self.setAccessibleDescription(spoken)
             self.announce(spoken if self.hasFocus() else "")

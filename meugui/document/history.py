@@ -33,10 +33,13 @@ class Step:
     def size(self) -> int:
         """About how many bytes are held only so that this can be undone."""
         before, after = self.before.diagram, self.after.diagram
-        kept = {id(array) for node in after for array in (node.table, node.cell_formulas)}
+        old, new = set(map(id, before.nodes)), set(map(id, after.nodes))
+        made = (node for node in after.nodes if id(node) not in old)
+        kept = {id(array) for node in made for array in (node.table, node.cell_formulas)}
         return _BYTES_PER_NODE * len(before) + sum(
             array.nbytes
-            for node in before
+            for node in before.nodes
+            if id(node) not in new
             for array in (node.table, node.cell_formulas)
             if array is not None and id(array) not in kept
         )

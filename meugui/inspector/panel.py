@@ -25,6 +25,7 @@ from meugui.inspector.conditions import ConditionsField, label_width
 from meugui.inspector.evidence import EvidenceField
 from meugui.inspector.knowledge import role_of
 from meugui.inspector.periods import PeriodsField
+from meugui.inspector.submodel import SubmodelDetails
 from meugui.tables.entry import decimal_mark
 from meugui.tables.values import value_prompt, with_value
 from meugui.text import plain_label
@@ -58,6 +59,7 @@ class Inspector(Panel):
         self.combination = ChoiceField()
         self.risk_tolerance = NumberField(self._set_risk_tolerance, "None: risk neutral")
         self._finding_label, self._value_label = plain_label(), plain_label()
+        self.submodel = SubmodelDetails(document)
         self._form = QFormLayout()
         self._arrange()
         self.deterministic.clicked.connect(self._set_deterministic)
@@ -121,7 +123,16 @@ class Inspector(Panel):
         scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroll.setFrameShape(QFrame.Shape.NoFrame)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        vbox(self).addWidget(scroll)
+        whole = vbox(self)
+        whole.addWidget(scroll)
+        whole.addWidget(self.submodel)
+        self.submodel.hide()
+
+    def show_submodel(self, name: str) -> None:
+        """In place of the model's details, until it is given "" again."""
+        self._scroll.setVisible(not name)
+        self.submodel.setVisible(bool(name))  # first, which hands in what is being typed
+        self.submodel.show_submodel(name)
 
     def _show_editor(self) -> None:
         self._scroll.ensureWidgetVisible(self.conditions.editor, 0, 8)

@@ -54,7 +54,7 @@ class ParametersPanel(Panel):
         self.series_view = SeriesView(self.series)
         self.message = MessageLine()
         self._series_pane = QWidget()
-        self.uncertainty = UncertaintyPane(document)
+        self.uncertainty = UncertaintyPane(document, self)
         self._faults: dict[str, str] = {}  # of the distributions on their own
         self._problems: dict[str, str] = {}  # and of what they do to the model
         self._checker = Worker(self)
@@ -102,14 +102,13 @@ class ParametersPanel(Panel):
         bar.addStretch()
         tables.addWidget(self.view, 1)
         tables.addWidget(self._series_pane)
-        left, halves = vbox(spacing=0), hbox(spacing=0)
+        left, halves, rows = vbox(spacing=0), hbox(spacing=0), vbox(self, spacing=0)
+        rows.addLayout(halves, 1)
         left.addLayout(bar)
         left.addLayout(tables, 1)
         halves.addLayout(left, 1)
         halves.addWidget(self.uncertainty)
         self.uncertainty.setFixedWidth(_UNCERTAINTY_WIDTH)
-        rows = vbox(self, spacing=0)
-        rows.addLayout(halves, 1)
         rows.addWidget(self.message)
 
     def refresh(self) -> None:

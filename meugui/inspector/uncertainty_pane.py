@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from engine import Parameter
 from meugui.definitions.parameter_editor import ParameterEditor
@@ -21,8 +21,8 @@ _MATRIX = "Type a correlation from −1 to 1, or paste a matrix of correlations 
 class UncertaintyPane(QStackedWidget):
     status_changed = Signal()
 
-    def __init__(self, document: Document) -> None:
-        super().__init__()
+    def __init__(self, document: Document, parent: QWidget) -> None:
+        super().__init__(parent)
         self.editor = ParameterEditor(document)
         self.correlations = CorrelationsView(document, self)
         self._advice = plain_label(wrap=True)

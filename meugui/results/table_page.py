@@ -39,16 +39,21 @@ from meugui.widgets.spreadsheet_copy import copy_records
 
 _SHOWN = {"all": "All rows", "reachable": "Rows that arise", "likeliest": "Likeliest first"}
 _SHORT_TABLE = 64  # rows
+_WIDEST_CELL, _LEAST_HEADER = 160, 84
 _MOST_COPIED = 20_000  # rows; more would stall the window
 
 
 class _View(QTableView):
-    widths: Sequence[int] = ()  # that the columns need
+    widths: Sequence[tuple[int, int]] = ()  # that each column needs, and with all its header
 
     def share_width(self) -> None:
-        spare = max(0, self.viewport().width() - sum(self.widths))
-        for column, width in enumerate(self.widths):
-            self.setColumnWidth(column, width + min(60, spare // len(self.widths)))
+        """Long headers give way, so that the numbers stay in sight."""
+        spare = max(0, self.viewport().width() - sum(least for least, _ in self.widths))
+        lacking = sum(whole - least for least, whole in self.widths)
+        share, left = min(1, spare / (lacking or 1)), max(0, spare - lacking)
+        for column, (least, whole) in enumerate(self.widths):
+            width = least + int(share * (whole - least)) + min(60, left // len(self.widths))
+            self.setColumnWidth(column, width)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -95,7 +100,7 @@ class TablePage(QWidget):
         columns.setFont(self.view.font())
         columns.setMinimumSectionSize(24)
         columns.setStyleSheet("QHeaderView::section { padding: 3px 0; }")
-        columns.setTextElideMode(Qt.TextElideMode.ElideRight)
+        columns.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self._note = paragraph(0.9)
         self._answer: tuple[Diagram, Solution] | None = None
         self._stale = self._rows_chosen = False
@@ -192,7 +197,9 @@ class TablePage(QWidget):
         metrics = QFontMetrics(model.bold)
         widths = []
         for column, (header, _) in enumerate(model.headers):
-            texts = {header, *(model.text(row, column) for row in sample)}
-            widths.append(min(160, 9 + max(map(metrics.horizontalAdvance, texts))))
+            texts = (model.text(row, column) for row in sample)
+            cells = min(_WIDEST_CELL, 9 + max(map(metrics.horizontalAdvance, texts), default=0))
+            title = 9 + metrics.horizontalAdvance(header)
+            widths.append((max(cells, min(title, _LEAST_HEADER)), max(cells, title)))
         self.view.widths = widths
         self.view.share_width()

@@ -45,7 +45,7 @@ def flat_list() -> QTreeWidget:
 
 
 class DropDown(QComboBox):
-    """A list whose entry ends in an ellipsis where it does not fit, and is whole once open."""
+    """A list whose entry loses its middle where it does not fit, and is whole once open."""
 
     def __init__(self, name: str) -> None:
         super().__init__()
@@ -61,7 +61,7 @@ class DropDown(QComboBox):
         box, field = QStyle.ComplexControl.CC_ComboBox, QStyle.SubControl.SC_ComboBoxEditField
         room = self.style().subControlRect(box, option, field, self).width()
         option.currentText = self.fontMetrics().elidedText(
-            self.currentText(), Qt.TextElideMode.ElideRight, room
+            self.currentText(), Qt.TextElideMode.ElideMiddle, room
         )
         painter = QStylePainter(self)
         with painter:

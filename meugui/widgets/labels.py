@@ -41,7 +41,7 @@ def invitation(text: str = "") -> QLabel:
     label = plain_label(text, wrap=True)
     label.setProperty("role", "muted")
     label.setAlignment(Qt.AlignmentFlag.AlignCenter)
-    label.setContentsMargins(40, 0, 40, 0)
+    label.setContentsMargins(60, 0, 60, 0)
     return label
 
 

@@ -1,6 +1,6 @@
 """Named pages that are made when first shown, so that the window need not wait for charts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
@@ -17,21 +17,27 @@ _LIST_WIDTH = 31  # digits
 
 
 class _Holder(QWidget):
-    def __init__(self, title: str, page: QWidget | Maker, footer: QWidget | None = None) -> None:
+    """Qt restyles all of a widget's descendants when it changes parent, so this is placed first."""
+
+    def __init__(self, title: str, make: Maker) -> None:
         super().__init__()
         self.setAccessibleName(title)
-        self._column, self._page = vbox(self, spacing=0), page
-        if isinstance(page, QWidget):
-            self._column.addWidget(page, 1)
-        if footer is not None:
-            self._column.addWidget(footer)
+        self.column, self._make = vbox(self, spacing=0), make
+
+    @cached_property
+    def _made(self) -> QWidget:
+        return self._make()
 
     @cached_property
     def page(self) -> QWidget:
-        if isinstance(self._page, QWidget):
-            return self._page
-        self._column.insertWidget(0, page := self._page(), 1)
-        return page
+        self.column.insertWidget(0, self._made, 1)
+        return self._made
+
+    def prepare(self) -> Iterator[QWidget]:
+        yield self._made
+        yield self.page
+        self.page.ensurePolished()
+        yield self.page
 
     def hasHeightForWidth(self) -> bool:
         """Or any change in the window would wrap the text of every page again, seen or not."""
@@ -43,8 +49,8 @@ class _Holder(QWidget):
 
 
 class Tabs(QTabWidget):
-    def __init__(self, name: str) -> None:
-        super().__init__()
+    def __init__(self, name: str, parent: QWidget) -> None:
+        super().__init__(parent)
         self.tabBar().setAccessibleName(name)
         self._holders: dict[str, _Holder] = {}
         # Or the keys would go on to the canvas, or to whatever follows the page that is hidden.
@@ -61,8 +67,18 @@ class Tabs(QTabWidget):
     def add(
         self, name: str, title: str, page: QWidget | Maker, footer: QWidget | None = None
     ) -> None:
-        self._holders[name] = _Holder(title, page, footer)
-        self.addTab(self._holders[name], title)
+        make = (lambda: page) if isinstance(page, QWidget) else page
+        self._holders[name] = holder = _Holder(title, make)
+        self.addTab(holder, title)
+        if isinstance(page, QWidget):
+            self.page(name)
+        if footer is not None:
+            holder.column.addWidget(footer)
+
+    def prepare(self) -> Iterator[QWidget]:
+        """Make the pages, a little at each step."""
+        for holder in self._holders.values():
+            yield from holder.prepare()
 
     def page(self, name: str) -> QWidget:
         return self._holders[name].page
@@ -134,6 +150,11 @@ class ListedPages(QWidget):
 
     def page(self, name: str) -> QWidget:
         return self._holders[name].page
+
+    def prepare(self) -> Iterator[QWidget]:
+        """Make the pages, a little at each step."""
+        for holder in self._holders.values():
+            yield from holder.prepare()
 
     def select(self, name: str) -> None:
         self._chosen = name

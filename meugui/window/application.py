@@ -23,7 +23,7 @@ from meugui.worker import Worker
 # calls, so one frame waits this long hundreds of times.
 _SWITCH_SECONDS = 0.00005
 _FIRST_FRAME_MS = 100
-_BETWEEN_PAGES_MS = 15
+_BETWEEN_PAGES_MS = 10
 
 
 def start(path: Path | None) -> int:

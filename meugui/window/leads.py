@@ -2,13 +2,16 @@
 
 import math
 import re
+from typing import TYPE_CHECKING, cast
 
 from engine import Kind, Problem
 from engine.model import condition_edits
 from engine.model.condition_edits import Slot
-from meugui.inspector.criteria import CriteriaPanel
-from meugui.inspector.parameters import ParametersPanel
 from meugui.window.workspace import Workspace
+
+if TYPE_CHECKING:  # the window need not wait for them
+    from meugui.inspector.criteria import CriteriaPanel
+    from meugui.inspector.parameters import ParametersPanel
 
 # The problems that are mended among the settings of time.
 _OF_TIME = re.compile(
@@ -51,9 +54,7 @@ def _go_to_field(workspace: Workspace, problem: Problem) -> None:
     diagram = document.diagram
     if problem.node is None:
         if problem.parameter is not None:
-            panel = workspace.show_tab("parameters")
-            assert isinstance(panel, ParametersPanel)
-            panel.go_to(problem.parameter)
+            cast("ParametersPanel", workspace.show_tab("parameters")).go_to(problem.parameter)
         elif diagram.criteria and "the criterion “" in problem.message:
             workspace.show_tab("criteria")
         elif (diagram.risk_tolerance is not None and "risk tolerance" in problem.message) or (
@@ -77,9 +78,7 @@ def _go_to_field(workspace: Workspace, problem: Problem) -> None:
 
 
 def add_cost_and_effect(workspace: Workspace) -> None:
-    panel = workspace.show_tab("criteria")
-    assert isinstance(panel, CriteriaPanel)
-    panel.add_pair()
+    cast("CriteriaPanel", workspace.show_tab("criteria")).add_pair()
 
 
 def enter_likelihood(workspace: Workspace) -> None:

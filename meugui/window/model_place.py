@@ -13,9 +13,7 @@ from meugui.canvas.sidebar import Sidebar
 from meugui.canvas.view import CanvasView
 from meugui.definitions.panel import DefinitionPanel
 from meugui.document.document import Document
-from meugui.inspector.criteria import CriteriaPanel
 from meugui.inspector.panel import Inspector
-from meugui.inspector.parameters import ParametersPanel
 from meugui.results.answer_card import AnswerCard
 from meugui.results.panel import ResultsPanel
 from meugui.solving.controller import SolveController
@@ -30,8 +28,8 @@ _SIDEBAR_WIDTH, _ASIDE_WIDTH, _BOTTOM_HEIGHT = 170, 320, 262
 
 
 class ModelPlace(QMainWindow):
-    def __init__(self, document: Document, controller: SolveController) -> None:
-        super().__init__()
+    def __init__(self, document: Document, controller: SolveController, parent: QWidget) -> None:
+        super().__init__(parent)
         self.setWindowFlags(Qt.WindowType.Widget)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self._document, self._controller = document, controller
@@ -42,13 +40,18 @@ class ModelPlace(QMainWindow):
         self.results = ResultsPanel(document, controller)
         self.problems = ProblemsPanel(document)
         self.card = AnswerCard(document, controller, small=True)
-        self.aside = Tabs("Details and results")
+        self.aside = Tabs("Details and results", self)
+        self.bottom = Tabs("The model’s numbers", self)
+        self.docks = {
+            "sidebar": self._dock("sidebar", self.sidebar, _Area.LeftDockWidgetArea),
+            "aside": self._dock("aside", self.aside, _Area.RightDockWidgetArea),
+            "bottom": self._dock("bottom", self.bottom, _Area.BottomDockWidgetArea),
+        }
         self.aside.add("details", "Details", self.inspector, footer=self.card)
         self.aside.add("results", "Results", self.results)
-        self.bottom = Tabs("The model’s numbers")
         self.bottom.add("table", "Table", self.table)
         self.bottom.add("parameters", "Parameters", self._parameters)
-        self.bottom.add("criteria", "Criteria", partial(CriteriaPanel, document))
+        self.bottom.add("criteria", "Criteria", self._criteria)
         self.bottom.add("problems", "Problems (0)", self.problems)
         self._canvas_seat = Seat(self.canvas, is_home=True)
         self._canvas_seat.taken.connect(self._look_as_before)
@@ -56,14 +59,10 @@ class ModelPlace(QMainWindow):
         self.setCentralWidget(self._canvas_seat)
         self.setFocusProxy(self.canvas)
         self.setCorner(Qt.Corner.BottomRightCorner, _Area.RightDockWidgetArea)
-        self.docks = {
-            "sidebar": self._dock("sidebar", self.sidebar, _Area.LeftDockWidgetArea),
-            "aside": self._dock("aside", self.aside, _Area.RightDockWidgetArea),
-            "bottom": self._dock("bottom", self.bottom, _Area.BottomDockWidgetArea),
-        }
         self._table_gave_way = False
         controller.changed.connect(self._show_solution)
         controller.search.progressed.connect(self._show_progress)
+        self.canvas.submodel_selected.connect(self.inspector.show_submodel)
         document.selection_changed.connect(self._on_selection)
         document.replaced.connect(self._on_replaced)
         self.problems.listed.connect(self._show_problems)
@@ -134,10 +133,17 @@ class ModelPlace(QMainWindow):
             )
 
     def _parameters(self) -> QWidget:
+        from meugui.inspector.parameters import ParametersPanel
+
         panel = ParametersPanel(self._document)
         panel.show_problems(self.problems.model.problems)
         self.problems.listed.connect(panel.show_problems)
         return panel
+
+    def _criteria(self) -> QWidget:
+        from meugui.inspector.criteria import CriteriaPanel
+
+        return CriteriaPanel(self._document)
 
     def _dock(self, name: str, content: QWidget, area: Qt.DockWidgetArea) -> QDockWidget:
         dock = QDockWidget(self)

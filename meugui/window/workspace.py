@@ -33,9 +33,11 @@ _NO_QUESTIONS = (
 
 
 def import_panels() -> None:
-    """Run on a worker, this spares the window a pause when a chart is first shown."""
+    """Run on a worker, this spares the window a pause when a page is first made."""
     for _, module, _ in _SOLVER_VIEWS.values():
         import_module(module)
+    for name in ("parameters", "criteria", "scenario_grid"):
+        import_module(f"meugui.inspector.{name}")
     import_analysis_panels()
 
 
@@ -44,12 +46,12 @@ class Workspace(QStackedWidget):
 
     place_changed = Signal(str)
 
-    def __init__(self, document: Document, controller: SolveController) -> None:
-        super().__init__()
+    def __init__(self, document: Document, controller: SolveController, parent: QWidget) -> None:
+        super().__init__(parent)
         self._document, self._controller = document, controller
         Baseline.of(controller)  # which must see every answer
         self._analyses = list(ANALYSES)
-        self.model = model = ModelPlace(document, controller)
+        self.model = model = ModelPlace(document, controller, self)
         self.canvas, self.sidebar, self.table = model.canvas, model.sidebar, model.table
         self.inspector, self.results, self.problems = model.inspector, model.results, model.problems
         self.analysis = ListedPages("Questions", AnswerCard(document, controller), _NO_QUESTIONS)
@@ -95,11 +97,8 @@ class Workspace(QStackedWidget):
 
     def make_pages(self) -> Iterator[QWidget]:
         """A little at each step, so that none has to be made when the user asks for it."""
-        for place in (self.analysis, self.solver, self.model):
-            for name in place.names:
-                yield (page := place.page(name))
-                page.ensurePolished()
-                yield page
+        for pages in (self.analysis, self.solver, self.model.bottom, self.model.aside):
+            yield from pages.prepare()
 
     def _solver_view(self, name: str) -> QWidget:
         _, module, class_name = _SOLVER_VIEWS[name]
@@ -143,7 +142,7 @@ class Workspace(QStackedWidget):
     def _enlarge_results(self, decision: str) -> None:
         panel = self.show_tab("strategy")
         assert isinstance(panel, ResultsPanel)
-        panel.show_policy(decision, self.results.chart.isVisibleTo(self.results))
+        panel.show_policy(decision, self.results.shows_chart)
 
     def _show_failure(self, error: EngineError) -> None:
         self.problems.show_failure(error)

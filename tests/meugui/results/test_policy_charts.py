@@ -5,10 +5,12 @@ import pytest
 import engine
 from engine import chance, decision
 from meugui import theme
+from meugui.results.chart_page import ChartPage
 from meugui.results.compare import ComparePanel
 from meugui.results.convergence import ConvergencePanel
 from meugui.results.junction import JunctionPanel
 from meugui.results.panel import ResultsPanel
+from meugui.results.table_page import TablePage
 from tests.support.continuous import PROBLEMS, go, model, q, repeated_put
 from tests.support.examples import oil_wildcatter
 from tests.support.markov import maintenance
@@ -29,8 +31,8 @@ def tabs(panel):
 
 def chart_of(qtbot, panel):
     panel.tabs.setCurrentIndex(tabs(panel).index("Chart"))
-    qtbot.waitUntil(lambda: panel.chart.view.chart is not None)
-    return panel.chart.view.chart
+    qtbot.waitUntil(lambda: panel.page(ChartPage).view.chart is not None)
+    return panel.page(ChartPage).view.chart
 
 
 def test_a_discrete_model_has_no_chart(qtbot):
@@ -59,15 +61,15 @@ def test_other_axes_are_held_at_a_value_that_can_be_changed(qtbot):
     _, panel = solved(qtbot, diagram)
 
     def area():
-        boxes = panel.chart.view.chart.boxes
+        boxes = panel.page(ChartPage).view.chart.boxes
         taken = [box for box in boxes if box.colour == theme.current().series[0]]
         return sum((box.x[1] - box.x[0]) for box in taken) / 240
 
     chart_of(qtbot, panel)
-    assert panel.chart.title.text().endswith("where K is one")
+    assert panel.page(ChartPage).title.text().endswith("where K is one")
     assert area() == pytest.approx(7 / 8, abs=0.03)
-    panel.chart.boxes["K"].setCurrentText("two")
-    qtbot.waitUntil(lambda: bool(panel.chart.view.chart) and abs(area() - 1 / 8) < 0.03)
+    panel.page(ChartPage).boxes["K"].setCurrentText("two")
+    qtbot.waitUntil(lambda: bool(panel.page(ChartPage).view.chart) and abs(area() - 1 / 8) < 0.03)
 
 
 def test_margins_cross_at_the_stated_threshold(qtbot):
@@ -88,8 +90,8 @@ def test_policies_for_each_period_share_a_card(qtbot):
     qtbot.waitUntil(lambda: bool(panel.rules.cards))
     assert [card.node for card in panel.rules.cards] == ["Put"]
     panel.rules.double_clicked.emit("Put")
-    assert panel.table.decisions.count() == 5
-    assert panel.table.decisions.currentText().startswith("Put (period")
+    assert panel.page(TablePage).decisions.count() == 5
+    assert panel.page(TablePage).decisions.currentText().startswith("Put (period")
 
 
 def test_a_quantity_has_a_card_of_percentiles(qtbot):

@@ -10,6 +10,7 @@ from engine import Diagram, Options, chance, decision, utility
 from engine.analysis.plan_outline import outline
 from meugui.results.lines import Line, place_line
 from meugui.results.panel import ResultsPanel
+from meugui.results.plan_page import PlanPage
 from meugui.results.table_page import TablePage
 from meugui.widgets.labels import breakable
 from tests.support.answers import answer_with
@@ -68,13 +69,21 @@ def test_a_card_selects_its_node_and_opens_its_table(qtbot):
     qtbot.mouseClick(panel.rules.views[1], LEFT)
     assert bench.document.selection == ("Drill",)
     qtbot.mouseDClick(panel.rules.views[1], LEFT)
-    assert cells(panel.table.model, 0) == ["yes", "closed", "yes", "24%", "77.5", "−10", "87.5"]
-    assert cells(panel.table.model, 3)[3] == "never"
-    panel.table.view.selectRow(0)
-    qtbot.keyClick(panel.table.view, Qt.Key.Key_C, Qt.KeyboardModifier.ControlModifier)
+    assert cells(panel.page(TablePage).model, 0) == [
+        "yes",
+        "closed",
+        "yes",
+        "24%",
+        "77.5",
+        "−10",
+        "87.5",
+    ]
+    assert cells(panel.page(TablePage).model, 3)[3] == "never"
+    panel.page(TablePage).view.selectRow(0)
+    qtbot.keyClick(panel.page(TablePage).view, Qt.Key.Key_C, Qt.KeyboardModifier.ControlModifier)
     assert QGuiApplication.clipboard().text().splitlines()[1].startswith("yes\tclosed\tyes\t0.2")
-    panel.table.shown.setCurrentIndex(2)
-    assert [cells(panel.table.model, row)[3] for row in range(3)] == ["41%", "35%", "24%"]
+    panel.page(TablePage).shown.setCurrentIndex(2)
+    assert [cells(panel.page(TablePage).model, row)[3] for row in range(3)] == ["41%", "35%", "24%"]
 
 
 def test_a_stale_answer_turns_grey_and_problems_are_listed(qtbot):
@@ -138,9 +147,11 @@ def test_names_stay_text(qtbot, hostile, tmp_path):
     panel.tabs.setCurrentIndex(1)
     labels = [label for label in panel.findChildren(QLabel) if label.text()]
     assert {label.textFormat() for label in labels} == {Qt.TextFormat.PlainText}
-    tip = panel.table.model.headerData(0, Qt.Orientation.Horizontal, Qt.ItemDataRole.ToolTipRole)
+    tip = panel.page(TablePage).model.headerData(
+        0, Qt.Orientation.Horizontal, Qt.ItemDataRole.ToolTipRole
+    )
     assert "&lt;b&gt;R&amp;D" in tip
-    panel.export(tmp_path / "policies.csv", ("<i>Go",))
+    panel.export_button.export(tmp_path / "policies.csv", ("<i>Go",))
     bench.settle()
     rows = list(csv.reader((tmp_path / "policies.csv").read_text("utf-8-sig").splitlines()))
     assert rows[1:] == [
@@ -152,7 +163,7 @@ def test_names_stay_text(qtbot, hostile, tmp_path):
 def test_a_failed_export_says_why(qtbot, tmp_path):
     bench, panel = mounted(qtbot, oil_wildcatter())
     bench.solve()
-    panel.export(tmp_path / "absent" / "policies.csv", ("Drill",))
+    panel.export_button.export(tmp_path / "absent" / "policies.csv", ("Drill",))
     bench.settle()
     assert panel.banner.isVisible()
     assert "no folder" in panel.banner.detail.text()
@@ -193,7 +204,7 @@ def test_exported_policies_follow_the_system(qtbot, tmp_path):
     bench.solve()
     QLocale.setDefault(QLocale("de_DE"))
     try:
-        panel.export(tmp_path / "policies.csv", ("Test",))
+        panel.export_button.export(tmp_path / "policies.csv", ("Test",))
     finally:
         QLocale.setDefault(QLocale.system())
     bench.settle()
@@ -210,7 +221,7 @@ def test_without_a_utility_no_rule_is_shown(qtbot):
 def test_a_plan_has_the_first_tab_and_folds(qtbot, qtmodeltester, tmp_path):
     bench, panel = mounted(qtbot, many_tests(4))
     solution = bench.solve()
-    page, view = panel.plan, panel.plan.view
+    page, view = panel.page(PlanPage), panel.page(PlanPage).view
 
     def shown():
         rows, index = [], page.model.index(0, 0)
@@ -229,14 +240,21 @@ def test_a_plan_has_the_first_tab_and_folds(qtbot, qtmodeltester, tmp_path):
     assert [row.text for row in shown()] == ["if Cough is absent", "if Cough is present"]
     qtbot.mouseClick(view.viewport(), LEFT, pos=view.visualRect(page.model.index(0, 0)).center())
     assert bench.document.selection == ("Symptom",)
-    panel.export(tmp_path / "plan.csv", None)
+    panel.export_button.export(tmp_path / "plan.csv", None)
     bench.settle()
     records = list(csv.reader((tmp_path / "plan.csv").read_text("utf-8-sig").splitlines()))
     assert [record[2] for record in records[1:]] == [row.option for row in whole if row.option]
     panel.tabs.setCurrentIndex(1)
     qtbot.mouseDClick(panel.rules.views[0], LEFT)
-    assert panel.table.isVisible()
+    assert panel.page(TablePage).isVisible()
     bench.document.reset(permit())
     bench.solve()
-    assert panel.tabs.count() == 2 and panel.table.isVisible() and not page.isVisible()
-    assert cells(panel.table.model, 1) == ["denied", "sell", "70%", "unavailable", "40", "–"]
+    assert panel.tabs.count() == 2 and panel.page(TablePage).isVisible() and not page.isVisible()
+    assert cells(panel.page(TablePage).model, 1) == [
+        "denied",
+        "sell",
+        "70%",
+        "unavailable",
+        "40",
+        "–",
+    ]

@@ -9,6 +9,7 @@ from engine import Diagram, Options, edits
 from meugui.resources import EXAMPLES
 from meugui.results import live_search
 from meugui.results.answer_card import AnswerCard
+from meugui.results.table_page import TablePage
 from tests.support import driving
 from tests.support.canvas import click
 from tests.support.driving import pause, press, run, settle, wait_until
@@ -107,7 +108,7 @@ def test_a_policy_is_enlarged_in_analysis(window, oil):
     run(window, "solve")
     oil.results.show_policy("Drill")
     oil.results.enlarge.click()
-    table = oil.analysis.page("strategy").table
+    table = oil.analysis.page("strategy").page(TablePage)
     assert table.isVisible() and table.decision == "Drill" and table.model.rowCount() == 6
 
 
@@ -128,3 +129,18 @@ def test_tab_reaches_named_controls_and_comes_round_in_every_page(window, oil):
                 unnamed.append((name, stop))
         assert stop is start and page.isAncestorOf(stops[0]), name
     assert not unnamed
+
+
+def test_a_submodel_s_note_is_typed_in_the_details(window, oil):
+    oil.canvas.select(["Oil", "Result"])
+    run(window, "group")
+    driving.type_text(window, "Geology\n")
+    details = oil.inspector.submodel
+    assert details.isVisible() and details.contents.text() == "It holds Oil and Result."
+    details.note.setFocus()
+    driving.type_text(window, "From the survey")
+    driving.click_node(window, "Drill")
+    assert window.document.diagram.submodel("Geology").note == "From the survey"
+    assert oil.inspector.name.isVisible() and not details.isVisible()
+    run(window, "undo")
+    assert not window.document.diagram.submodel("Geology").note
