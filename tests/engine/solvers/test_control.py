@@ -136,16 +136,13 @@ def test_a_plan_is_reused_until_the_structure_changes(monkeypatch):
 
 @pytest.mark.parametrize("diagram", [examples.oil_wildcatter(), examples.pigs(4)])
 def test_messages_are_freed_without_waiting_for_the_collector(diagram):
-    def leaves_none():
-        gc.collect()
-        before = sum(type(thing) is Messages for thing in gc.get_objects())
-        engine.solve(diagram, monitor=engine.Monitor())
-        return sum(type(thing) is Messages for thing in gc.get_objects()) == before
-
+    engine.solve(diagram)
+    gc.collect()
     gc.disable()
     try:
-        # Numba's garbage holds the frames that load a kernel, and a race decides which are needed.
-        assert any(leaves_none() for _ in range(5))
+        before = sum(type(thing) is Messages for thing in gc.get_objects())
+        engine.solve(diagram, monitor=engine.Monitor())
+        assert sum(type(thing) is Messages for thing in gc.get_objects()) == before
     finally:
         gc.enable()
 
