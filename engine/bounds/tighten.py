@@ -76,14 +76,14 @@ class _Portfolio:
         self._check = partial(_check, gap, deadline)
         self._relaxations = GrowingRelaxations(network, gap, self._check)
         self._hidden = math.inf  # the bound from hiding orders
-        self._conditioning = self._conditioning_turns()
 
     def run(self) -> None:
         self._relaxations.run_next(math.inf, self._room)
-        others = _timed(self._other_turns())
+        conditioning = self._conditioning_turns()
+        others = _timed(self._other_turns(conditioning))
         with suppress(TooWide):
             self._alternate_dominance_with(others)
-        for _ in chain(others, self._conditioning):  # the last resort, if hiding never led
+        for _ in chain(others, conditioning):  # the last resort, if hiding never led
             self._check()
         while self._relaxations.run_next(self._deadline.seconds_left, self._room):
             pass
@@ -103,7 +103,7 @@ class _Portfolio:
             while credit < 0:
                 credit += next(others, math.inf) * (0.5 if on_this_step > worked / 4 else 3)
 
-    def _other_turns(self) -> Iterator[None]:
+    def _other_turns(self, conditioning: Iterator[None]) -> Iterator[None]:
         """Quick relaxations. Then the next turn goes to whichever method has had the least time."""
         seconds = min(_PATIENCE, self._deadline.seconds_left) / 10
         while self._relaxations.run_next(seconds, self._room // 6):
@@ -111,7 +111,8 @@ class _Portfolio:
         used: dict[Iterator[float], float] = {_timed(self._branching_turns()): 0.0}
         if len(self._network.names) <= _LARGEST_TEAM:
             used[(taken / _TEAM_SHARES for taken in _timed(self._team_turns()))] = 0.0
-            used[_timed(self._hiding_turns())] = seconds  # a quick proof is spared its kernels
+            # It starts as if it had had a turn, so a quick proof is spared its kernels.
+            used[_timed(self._hiding_turns(conditioning))] = seconds
         while used:
             self._check()
             method = min(used, key=used.__getitem__)
@@ -127,7 +128,7 @@ class _Portfolio:
             with suppress(TooWide):
                 yield from TeamSearch(network, agents, algebra, self._gap, self._room // 4).turns()
 
-    def _hiding_turns(self) -> Iterator[None]:
+    def _hiding_turns(self, conditioning: Iterator[None]) -> Iterator[None]:
         """Hiding orders until they stall, then conditioning, then more orders if they lead."""
         network, gap, rival = self._network, self._gap, self._relaxations.bound
         with suppress(TooWide):
@@ -137,7 +138,7 @@ class _Portfolio:
                 self._hidden = orders.bound
                 yield
             if orders.bound < rival:
-                yield from self._conditioning
+                yield from conditioning
             if self._is_outdone(math.inf) or gap.strategy is None:  # sampled values are not offered
                 yield from tries
 
