@@ -22,7 +22,7 @@ from engine.narration.chart import (
 from engine.narration.charts import knowledge_colour, total_axis
 from engine.narration.information_sheets import PERFECT, SETTINGS
 from engine.narration.pairs import most_valuable
-from engine.wording import alike, brief, earned
+from engine.wording import brief, earned
 
 EVERYTHING = "Everything"
 _TITLE = "Value of information"
@@ -66,14 +66,11 @@ def gains(diagram: Diagram, bars: Sequence[Gain], theme: Palette) -> Chart:
         Axis.rows([bar.name for bar in bars]),
         len(bars),
     )
-    texts = alike([earned(b.worth.value or 0.0, b.worth.error) for b in bars], chart.x.units)
     for row, (bar, value) in enumerate(zip(bars, values, strict=True)):
         colour = faint(knowledge_colour(theme), theme, 0.5 if bar.joint else 1)
         if bar.worth.value is not None:
             chart.boxes.append(Box((0, value), (-row - 0.32, -row + 0.32), colour))
-        chart.labels.append(
-            Label(value, -row, _label(bar.worth, chart.x, texts[row]), theme.text, "right")
-        )
+        chart.labels.append(Label(value, -row, _label(bar.worth, chart.x), theme.text, "right"))
     return chart
 
 
@@ -101,9 +98,9 @@ def curve(diagram: Diagram, found: InformationCurve, theme: Palette) -> Chart:
     return chart
 
 
-def _label(worth: Worth, axis: Axis, text: str = "") -> str:
+def _label(worth: Worth, axis: Axis) -> str:
     if worth.value is None:
         return "not computed"
     if not worth.value and worth.error is not None:
         return "about 0"
-    return marked(text or brief(earned(worth.value, worth.error), axis.units), worth.sound)
+    return marked(brief(earned(worth.value, worth.error), axis.units), worth.sound)

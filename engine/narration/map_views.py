@@ -9,6 +9,8 @@ import numpy as np
 
 from engine.analysis import outlines
 from engine.analysis.inputs import Input
+from engine.analysis.risk import sole_option
+from engine.analysis.rivals import first_choice
 from engine.analysis.two_way import Region, TwoWay
 from engine.model.diagram import Diagram
 from engine.narration.advice import labels, marked
@@ -23,7 +25,7 @@ from engine.narration.chart import (
     faint,
     shortened,
 )
-from engine.narration.charts import option_colours
+from engine.narration.charts import option_colours, strategy_colours
 from engine.narration.sensitivity_charts import input_axis
 from engine.narration.sheets import Cell, ResultSheet, chance, count, number
 from engine.wording import brief, counted, rough_percent
@@ -75,7 +77,7 @@ def titles(found: TwoWay) -> list[str]:
 def chart(diagram: Diagram, found: TwoWay, theme: Palette) -> Chart:
     drawn = Chart(_axis(diagram, found.x), _axis(diagram, found.y), height=1.5, is_map=True)
     prefix = f"{shortened(diagram[found.decision].label, 20)} = " if found.decision else ""
-    colours = option_colours(diagram, found.decision, [each.name for each in found.regions], theme)
+    colours = _colours(diagram, found, theme)
     for place, (region, title) in enumerate(zip(found.regions, titles(found), strict=True)):
         colour, rings = colours[place], region.outlines
         # One outline for all its pieces, joined by bridges that have no width.
@@ -95,6 +97,14 @@ def chart(diagram: Diagram, found: TwoWay, theme: Palette) -> Chart:
             Dot(x, y, theme.text, "Base (median)" if is_median else "Base", theme.text)
         )
     return drawn
+
+
+def _colours(diagram: Diagram, found: TwoWay, theme: Palette) -> list[str]:
+    if found.decision is not None:
+        return option_colours(diagram, found.decision, [each.name for each in found.regions], theme)
+    first = first_choice(diagram)
+    openings = [first and sole_option(diagram, each.solution, first) for each in found.regions]
+    return strategy_colours(diagram, first, openings, theme)
 
 
 def _axis(diagram: Diagram, varied: Input) -> Axis:

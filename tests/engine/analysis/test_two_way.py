@@ -69,6 +69,16 @@ def test_the_base_case_lies_in_its_own_region_however_small():
     assert found.at(0.56, 0.56).name.endswith("a")
 
 
+def test_a_region_has_the_colour_of_the_option_that_it_starts_with():
+    diagram = with_formulas("x", "y", "0.5", x=(0.1, 0, 1), y=(0.1, 0, 1))
+    found = mapped(diagram)
+    (choice,) = diagram.decisions
+    options = [int(each.solution.policies[choice].choices) for each in found.regions]
+    assert options[0] == 2
+    areas = map_views.chart(diagram, found, LIGHT).areas
+    assert [each.colour for each in areas] == [LIGHT.series[option] for option in options]
+
+
 def test_a_map_is_streamed_and_stop_keeps_the_last():
     monitor, drafts = engine.Monitor(), []
     diagram = with_formulas("x", "y", x=(0.5, 0, 1), y=(0.4, 0, 1))
