@@ -299,5 +299,5 @@ def _is_ours(event: QKeyEvent) -> bool:
     plain = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.KeypadModifier
     if Qt.Key(event.key()) in (*_ZOOMS, _FIT):
         plain |= Qt.KeyboardModifier.ControlModifier
-    is_plain = not event.modifiers() & ~plain and Qt.Key(event.key()) in _KEYS
+    is_plain = event.modifiers() in plain and Qt.Key(event.key()) in _KEYS
     return is_plain or event.matches(QKeySequence.StandardKey.Copy)

@@ -91,10 +91,9 @@ class RowsView(QTableView):
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
-            typing = (
-                event.text().isalnum()
-                and not event.modifiers() & ~Qt.KeyboardModifier.ShiftModifier
-            )
+            # Not by masking: on Windows, ~ShiftModifier lacks Ctrl and Alt too.
+            is_plain = event.modifiers() in Qt.KeyboardModifier.ShiftModifier
+            typing = is_plain and event.text().isalnum()
             if (
                 typing
                 or event.key() == Qt.Key.Key_F2

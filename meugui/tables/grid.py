@@ -139,8 +139,8 @@ class Grid(TableView):
         return event.key() in own or _is_typing(event) or self._shortcut(event) is not None
 
     def _shortcut(self, event: QKeyEvent) -> QAction | None:
-        modifiers = event.modifiers() & ~Modifier.KeypadModifier
-        pressed = QKeySequence(event.key() | modifiers.value)
+        modifiers = event.modifiers().value & ~Modifier.KeypadModifier.value
+        pressed = QKeySequence(event.key() | modifiers)
         return next((action for action in self._shortcuts if pressed in action.shortcuts()), None)
 
     def _move(self, places: Geometry, event: QKeyEvent) -> None:
