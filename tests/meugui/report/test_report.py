@@ -305,13 +305,14 @@ def test_a_stopped_report_leaves_the_old_file(awkward, tmp_path):
 
 
 def test_the_command_line_needs_no_display(tmp_path):
-    engine.save(examples.umbrella(), tmp_path / "umbrella.meu")
+    model, report = tmp_path / "umbrella.meu", tmp_path / "out.pdf"
+    engine.save(examples.umbrella(), model)
     unset = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     environment = {name: value for name, value in os.environ.items() if name not in unset}
     script = "from meugui.cli import main; raise SystemExit(main())"
-    command = [sys.executable, "-c", script, "report", "umbrella.meu", "out.pdf"]
-    subprocess.run(command, cwd=tmp_path, env=environment, check=True)
-    assert (tmp_path / "out.pdf").stat().st_size > 10_000
+    command = [sys.executable, "-c", script, "report", model, report]
+    subprocess.run(command, env=environment, check=True)
+    assert report.stat().st_size > 10_000
 
 
 def test_the_inputs_of_a_model_with_every_construct(tmp_path, no_analyses):
