@@ -8,11 +8,11 @@ from itertools import count
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from engine import Diagram, EngineError, Parameter, Problem, Series
+from engine import Diagram, EngineError, Parameter, Problem, Scenario, Series
 from engine.expressions import written
 from engine.model import parameter_edits
 from engine.model.fresh_names import FreshNames, names_in
-from engine.wording import listed
+from engine.wording import listed, quoted_list
 from meugui.actions import Command, commit_typing, make_actions
 from meugui.definitions import parameter_trial, typed_numbers
 from meugui.document.document import Document
@@ -208,7 +208,10 @@ class ParametersPanel(Panel):
         users = [
             diagram[n].label if n in diagram else n for n in self.model.users.get(row.name, [])
         ]
-        use = f"Used by {listed(users, most=_MOST_USERS)}." if users else ""
+        uses = [listed(users, most=_MOST_USERS)] if users else []
+        if using := [each for each in diagram.scenarios if row.name in each.names_used]:
+            uses.append(_named(using))
+        use = f"Used by {', and by '.join(uses)}." if uses else ""
         if isinstance(row, Series):
             advice = f"Use it as lookup({written(row.name)}, key)."
             return f"{use or advice} Paste two columns to replace its rows.", False
@@ -217,6 +220,8 @@ class ParametersPanel(Panel):
         ):
             return failure, True
         use = use or f"No formula uses “{row.name}” yet."
+        if setting := [each for each in diagram.scenarios if row.name in each.values]:
+            use += f" It is set by {_named(setting)}."
         return use + " Its value is outside its range." * is_outside_range(row), False
 
     def _refuse(self, reason: str) -> None:
@@ -307,7 +312,7 @@ class ParametersPanel(Panel):
             return
         selected = self._selected()
         parameters = [row.name for row in selected if isinstance(row, Parameter)]
-        used = not self.model.users.keys().isdisjoint(parameters)
+        consequences = self._consequences_of_removing(set(parameters))
 
         def remove(diagram: Diagram) -> Diagram:
             for name in parameters:
@@ -316,5 +321,19 @@ class ParametersPanel(Panel):
                 diagram = parameter_edits.remove_series(diagram, series.name)
             return diagram
 
-        if self.model.edit("Remove Parameter" if parameters else "Remove Series", remove) and used:
-            self.message.say("The formulas that used it now hold its value or formula instead.")
+        step = "Remove Parameter" if parameters else "Remove Series"
+        if self.model.edit(step, remove) and consequences:
+            self.message.say(consequences)
+
+    def _consequences_of_removing(self, names: set[str]) -> str:
+        scenarios, said = self._document.diagram.scenarios, []
+        it, its = ("it", "its") if len(names) == 1 else ("them", "each one’s")
+        if names & set(self.model.users).union(*(each.names_used for each in scenarios)):
+            said.append(f"The formulas that used {it} now hold {its} value or formula instead.")
+        if setting := [each for each in scenarios if names & each.values.keys()]:
+            said.append(f"What was set for {it} in {_named(setting)} is removed too.")
+        return " ".join(said)
+
+
+def _named(scenarios: Sequence[Scenario]) -> str:
+    return f"the scenario{'s' * (len(scenarios) > 1)} {quoted_list(s.name for s in scenarios)}"

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QToolButton
 
-from engine import Parameter, Series, edits
+from engine import Parameter, Scenario, Series, edits
 from engine.model import cell_edits, parameter_edits
 from meugui.document.document import Document
 from meugui.inspector.knowledge import known_when
@@ -126,6 +126,21 @@ def test_parameters_are_added_renamed_and_removed(qtbot, document):
     assert panel.message.text == "Used by Cost."
     qtbot.keyClick(panel.view, Key.Key_Delete)
     assert (document.diagram.parameters, document.diagram["Cost"].table.tolist()) == ((), [-8, 0])
+
+
+def test_scenarios_are_named_among_the_uses_of_a_parameter_and_when_it_goes(qtbot, document):
+    parameters = Parameter("fee", 10), Parameter("tax", 1)
+    cases = Scenario("Dear", {"fee": 20}), Scenario("Taxed", {"tax": "fee / 2"})
+    document.reset(replace(document.diagram, parameters=parameters, scenarios=cases))
+    panel = shown(qtbot, ParametersPanel(document))
+    click_cell(qtbot, panel, 0, 0)
+    assert panel.message.text == "Used by the scenario “Taxed”. It is set by the scenario “Dear”."
+    qtbot.keyClick(panel.view, Key.Key_Delete)
+    assert document.diagram.scenarios[0].values == {}
+    assert panel.message.text == (
+        "The formulas that used it now hold its value or formula instead. "
+        "What was set for it in the scenario “Dear” is removed too."
+    )
 
 
 def test_a_name_that_a_formula_lacks_waits_for_its_value(qtbot, document):
