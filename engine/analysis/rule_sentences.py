@@ -42,10 +42,8 @@ def strategy_sentence(diagram: Diagram, solution: Solution) -> str:
 
 def capitalised(diagram: Diagram, sentence: str) -> str:
     """A name such as "x3" is not a word, and keeps its case."""
-    starts = (
-        f"{diagram[name].label} {word}" for name in diagram.decisions for word in ("=", *TRENDS)
-    )
-    if sentence.startswith(tuple(starts)):
+    labels = filter(sentence.startswith, (diagram[name].label for name in diagram.decisions))
+    if sentence.startswith(tuple(f"{label} {word}" for label in labels for word in ("=", *TRENDS))):
         return sentence
     return sentence[:1].upper() + sentence[1:]
 
