@@ -1,6 +1,6 @@
 """The body of an analysis: its charts, above a table that takes only the height it needs."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QTableView
 
@@ -33,6 +33,12 @@ class Body(QSplitter):
                 height = max(height, self.height() - (chart.useful_height() or self.height()))
             others = sum(not part.isHidden() for part in parts[:-1]) or 1
             self.setSizes([(self.height() - height) // others] * (len(parts) - 1) + [height])
+
+    def event(self, event: QEvent) -> bool:
+        handled = super().event(event)
+        if event.type() == QEvent.Type.LayoutRequest:  # as when the headings take a second line
+            self.fit_table()
+        return handled
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

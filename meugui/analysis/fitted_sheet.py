@@ -1,7 +1,6 @@
 """A table of results whose words give way, so that every column stays in sight."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QResizeEvent
 
 from meugui.analysis.sheet_view import ResultSheetView
 
@@ -16,19 +15,13 @@ class FittedSheetView(ResultSheetView):
         self.horizontalHeader().setMinimumSectionSize(_NARROWEST)
         self.setTextElideMode(Qt.TextElideMode.ElideRight)
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self._fit()
-
-    def _fit(self) -> None:
-        wanted, numeric, room = self._wanted, self._model.numeric, self.viewport().width()
+    def _share_out(self, wanted: list[int], room: int) -> list[int]:
+        numeric, widths = self._model.numeric, wanted.copy()
         shares = [2 if column == 0 else 1 for column in range(len(wanted))]
         # Those that want least go first, and leave what they do not need to the others.
         turns = sorted(range(len(wanted)), key=lambda c: (not numeric[c], wanted[c] / shares[c]))
-        self.horizontalHeader().setStretchLastSection(False)  # which would keep its old width
         for served, column in enumerate(turns):
             share = max(_NARROWEST, room * shares[column] // sum(shares[c] for c in turns[served:]))
-            width = wanted[column] if numeric[column] else min(wanted[column], share)
-            self.setColumnWidth(column, width)
-            room -= width
-        self.horizontalHeader().setStretchLastSection(not any(numeric[-1:]))
+            widths[column] = wanted[column] if numeric[column] else min(wanted[column], share)
+            room -= widths[column]
+        return widths

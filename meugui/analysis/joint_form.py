@@ -41,6 +41,7 @@ class JointForm(QWidget):
         self.nodes.setAccessibleName("The nodes to know together")
         self.nodes.setFrameShape(QFrame.Shape.NoFrame)
         self.nodes.setUniformItemSizes(True)
+        self.nodes.setSpacing(2)
         self.nodes.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.nodes.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.all_button = text_button("All", "Tick every node", lambda: self._tick(True))

@@ -25,6 +25,7 @@ _INTRODUCTION = (
 )
 _ADVICE = "Choose each utility’s criterion in Details. Type costs as positive numbers."
 _WIDTHS = (150, 80, 110, 140, 120)
+_WIDEST_NAME = 280
 
 
 class CriteriaPanel(Panel):
@@ -72,6 +73,8 @@ class CriteriaPanel(Panel):
 
     def refresh(self) -> None:
         self.model.refresh()
+        names = self.view.width_for(each.name for each in self.model.rows)
+        self.view.setColumnWidth(0, max(self.view.columnWidth(0), min(names, _WIDEST_NAME)))
         for column in map(list(COLUMNS).index, NUMBERS):
             cells = (self.model.index(row, column) for row in range(self.model.rowCount()))
             needed = self.view.width_for(f"… = {cell.data()}" for cell in cells)

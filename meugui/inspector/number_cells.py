@@ -8,8 +8,8 @@ from meugui import theme
 from meugui.document.document import Document
 from meugui.inspector.parameter_model import FORMULA_ROLE
 from meugui.inspector.rows import Index
-from meugui.tables.eliding import elided
 from meugui.tables.entry import Entry
+from meugui.widgets.eliding import elided
 from meugui.widgets.looks import RIGHT
 
 _PADDING, _ICON = 8, 22

@@ -23,6 +23,7 @@ _WIDTHS = {
     "group": (90, 90, 180),
     "note": (50, 60, 200),
 }
+_LEAST_OF_A_NOTE = 110
 _Flag = QItemSelectionModel.SelectionFlag
 
 
@@ -94,6 +95,8 @@ class ParametersView(RowsView):
                 least = max(least, self.width_for(plain))
                 plain = [f"{f} = {text}" for f, text in zip(formulas, plain, strict=True) if f]
                 least += 24 * bool(plain)
+            elif field == "note" and any(plain):
+                least = _LEAST_OF_A_NOTE
             self._wanted[field] = least, max(least, usual, min(most, self.width_for(plain)))
         self._fit()
 

@@ -22,9 +22,10 @@ from meugui.widgets.controls import action_button
 from meugui.widgets.layouts import hbox, vbox
 from meugui.widgets.refreshing import Panel
 from meugui.widgets.regional import system_marks
+from meugui.widgets.two_line_header import TwoLineHeader
 
 _HINT = "An empty cell keeps the base value."
-_NARROWEST, _WIDEST = 100, 220
+_NARROWEST, _WIDEST, _WIDEST_ON_ONE_LINE = 100, 220, 160
 
 
 class _Grid(RowsView):
@@ -46,6 +47,7 @@ class ScenarioGrid(Panel):
         self.model = ScenarioModel(document, self)
         view = self.view = _Grid("Scenarios", self.model)
         view.verticalHeader().show()
+        self._header = TwoLineHeader(view)
         view.setItemDelegate(NumberCells(document, view))
         self.message = MessageLine(one_line=True)
         self.name_editor = QLineEdit(view.horizontalHeader())
@@ -58,7 +60,7 @@ class ScenarioGrid(Panel):
         tools.addWidget(self.message, 1)
         for action in self.commands.values():
             tools.addWidget(action_button(action))
-        layout = vbox(self, spacing=0)
+        layout = vbox(self, margins=(1, 0, 0, 0), spacing=0)  # clear of the page's border
         layout.setSizeConstraint(QLayout.SizeConstraint.SetMaximumSize)
         layout.addWidget(bar)
         layout.addWidget(view)
@@ -94,9 +96,12 @@ class ScenarioGrid(Panel):
         if not view.currentIndex().isValid():
             row, column = min(row, len(model.rows) - 1), min(column, len(model.headings) - 1)
             view.setCurrentIndex(model.index(max(0, row), max(1, column)))
-        for place in range(len(model.headings)):
-            width = view.width_for(model.texts(place))
-            view.setColumnWidth(place, min(max(width, _NARROWEST), _WIDEST))
+        for place, name in enumerate(model.headings):
+            halved, whole = self._header.widths_for(name)
+            title = whole if whole <= _WIDEST_ON_ONE_LINE else halved
+            width = max(title, view.width_for(model.texts(place)), _NARROWEST)
+            view.setColumnWidth(place, min(width, _WIDEST))
+        self._header.fit(model.headings)
         rows = (len(model.rows) + 1) * view.verticalHeader().defaultSectionSize()
         view.setMaximumHeight(rows + view.horizontalHeader().sizeHint().height())
         self.message.say(_HINT)

@@ -70,7 +70,9 @@ class ScenarioModel(RowsModel):
             return RIGHT
         if role == Role.ToolTipRole:
             return tooltip(names[section])
-        return shortened(names[section], 26 if across else 44) if role == Role.DisplayRole else None
+        if role == Role.DisplayRole:
+            return names[section] if across else shortened(names[section], 44)
+        return None
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         flags = super().flags(index)
@@ -90,8 +92,7 @@ class ScenarioModel(RowsModel):
 
     def texts(self, column: int) -> list[str]:
         mark = decimal_mark()
-        texts = (_shown(number, mark) for number in self._columns[column].values())
-        return [self.headings[column], *texts]
+        return [_shown(number, mark) for number in self._columns[column].values()]
 
     def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
         text = str(value).strip()

@@ -1,4 +1,4 @@
-"""A line of a card or a plan: words that wrap, a pill at the right, and a remark below."""
+"""A line of a card or a plan: words that wrap, a pill beside or under them, and a remark below."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -39,15 +39,9 @@ class Placed:
 
 
 def place_line(font: QFont, line: Line, corner: QPoint, width: int, bold: bool) -> Placed:
-    fitting, pill, text, remark = _measured(font, line, width, bold)
-    top = max(2 + text, pill.height() - 1)
-    return Placed(
-        QRect(0, 2, width - pill.width() - 6, text).translated(corner),
-        QRect(QPoint(width - pill.width(), 0), pill).translated(corner),
-        QRect(0, top, width, remark).translated(corner),
-        fitting,
-        bold,
-    )
+    at = _placed(font, line, width, bold)
+    text, pill, remark = (each.translated(corner) for each in (at.text, at.pill, at.remark))
+    return Placed(text, pill, remark, at.pill_text, bold)
 
 
 def paint_line(
@@ -72,13 +66,22 @@ def paint_line(
 
 
 @lru_cache(maxsize=4096)  # an edit leaves most lines as they were, and Qt asks again and again
-def _measured(font: QFont, line: Line, width: int, bold: bool) -> tuple[str, QSize, int, int]:
-    """The pill's words and size, and the heights of the text and the remark."""
+def _placed(font: QFont, line: Line, width: int, bold: bool) -> Placed:
     own = scaled(font, bold=bold)
-    spare = width - QFontMetrics(own).horizontalAdvance(line.text) - 8
-    fitting, pill = _pill(font, line.pill, max(spare, width // 2))
-    text = _height(own, line.text, width - pill.width() - 6)
-    return fitting, pill, text, _height(scaled(font, _REMARK_SIZE), line.remark, width)
+    metrics = QFontMetrics(own)
+    spare = width - metrics.horizontalAdvance(line.text) - 8
+    fitting, size = _pill(font, line.pill, max(spare, width // 2))
+    beside = width - size.width() - 6
+    text, top = QRect(0, 2, beside, _height(own, line.text, beside)), 0
+    if line.pill and max(text.height(), size.height()) > 2.6 * metrics.height():
+        # Two narrow columns of words would be harder to read, and hardly shorter.
+        fitting, size = _pill(font, line.pill, width)
+        text = QRect(0, 2, width, _height(own, line.text, width))
+        top = text.bottom() + 3
+    pill = QRect(QPoint(width - size.width(), top), size)
+    remark = _height(scaled(font, _REMARK_SIZE), line.remark, width)
+    below = max(text.bottom() + 1, pill.bottom() + 2 * bool(top))
+    return Placed(text, pill, QRect(0, below, width, remark), fitting, bold)
 
 
 def _pill(font: QFont, text: str, widest: int) -> tuple[str, QSize]:

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 
 from engine import Kind
 from engine.analysis.policy_table import PolicyTable, Row
-from engine.wording import amount, compared, percent, spoken
+from engine.wording import compared, percent, spoken
 from meugui import theme
 from meugui.text import tooltip
 from meugui.widgets.looks import RIGHT, scaled
@@ -92,7 +92,7 @@ class PolicyModel(QAbstractTableModel):
             return row.states[column]
         if column == self._choice:
             options = self.table.decision.states
-            return options[row.choice] if options else amount(row.amount, digits=digits)
+            return options[row.choice] if options else spoken(row.amount, digits=digits)
         if option < 0:
             if math.isnan(row.probability):
                 return "–"

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 from PySide6.QtCore import (
     QSignalBlocker,
-    Qt,
 )
 from PySide6.QtGui import (
     QFontMetrics,
@@ -31,29 +31,51 @@ from engine.wording import counted
 from meugui import theme
 from meugui.results.chooser import DecisionChooser
 from meugui.results.policy_model import PolicyModel
+from meugui.widgets.eliding import lines_when_wrapped
 from meugui.widgets.labels import paragraph, say
 from meugui.widgets.layouts import vbox
 from meugui.widgets.looks import scaled
 from meugui.widgets.refreshing import Preparer
 from meugui.widgets.spreadsheet_copy import copy_records
+from meugui.widgets.two_line_header import TwoLineHeader
 
 _SHOWN = {"all": "All rows", "reachable": "Rows that arise", "likeliest": "Likeliest first"}
 _SHORT_TABLE = 64  # rows
-_WIDEST_CELL, _LEAST_HEADER = 160, 84
+_WIDEST_CELL, _LEAST_HEADER, _MARGIN = 150, 90, 9
+_MOST_LINES = 3
 _MOST_COPIED = 20_000  # rows; more would stall the window
 
 
+class _Column(NamedTuple):
+    title: str
+    longest: str  # of its cells
+    metrics: QFontMetrics
+    least: int  # the width that it needs
+    whole: int  # and with nothing broken or cut
+
+
 class _View(QTableView):
-    widths: Sequence[tuple[int, int]] = ()  # that each column needs, and with all its header
+    columns: Sequence[_Column] = ()
+
+    def __init__(self) -> None:
+        super().__init__(showGrid=False, wordWrap=False)
+        self.header = TwoLineHeader(self, padding=6)
 
     def share_width(self) -> None:
-        """Long headers give way, so that the numbers stay in sight."""
-        spare = max(0, self.viewport().width() - sum(least for least, _ in self.widths))
-        lacking = sum(whole - least for least, whole in self.widths)
+        """Long names give way, and take more lines, so that the numbers stay in sight."""
+        spare = max(0, self.viewport().width() - sum(each.least for each in self.columns))
+        lacking = sum(each.whole - each.least for each in self.columns)
         share, left = min(1, spare / (lacking or 1)), max(0, spare - lacking)
-        for column, (least, whole) in enumerate(self.widths):
-            width = least + int(share * (whole - least)) + min(60, left // len(self.widths))
+        lines = 1
+        for column, (_, longest, metrics, least, whole) in enumerate(self.columns):
+            width = least + int(share * (whole - least)) + min(60, left // len(self.columns))
             self.setColumnWidth(column, width)
+            lines = max(lines, lines_when_wrapped(longest, metrics, width - _MARGIN + 1))
+        self.header.fit([each.title for each in self.columns])
+        height = 9 + min(lines, _MOST_LINES) * self.fontMetrics().lineSpacing()
+        if height != self.verticalHeader().defaultSectionSize():
+            self.verticalHeader().setDefaultSectionSize(height)
+            self.setWordWrap(lines > 1)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -85,7 +107,7 @@ class TablePage(QWidget):
         self.shown.setAccessibleName("Rows shown")
         for shown, text in _SHOWN.items():
             self.shown.addItem(text, shown)
-        self.view = _View(showGrid=False, wordWrap=False)
+        self.view = _View()
         self.view.setAccessibleName("The policy")
         self.view.setTabKeyNavigation(False)
         self.view.setMinimumHeight(150)
@@ -95,12 +117,9 @@ class TablePage(QWidget):
         rows, columns = self.view.verticalHeader(), self.view.horizontalHeader()
         rows.hide()
         rows.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        rows.setDefaultSectionSize(self.fontMetrics().height() + 8)
-        columns.setHighlightSections(False)
         columns.setFont(self.view.font())
         columns.setMinimumSectionSize(24)
         columns.setStyleSheet("QHeaderView::section { padding: 3px 0; }")
-        columns.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self._note = paragraph(0.9)
         self._answer: tuple[Diagram, Solution] | None = None
         self._stale = self._rows_chosen = False
@@ -194,12 +213,16 @@ class TablePage(QWidget):
         """From a few rows spread over the table: Qt's own fitting asks for far more."""
         count = model.rowCount()
         sample = range(0, count, count // 16 + 1)
-        metrics = QFontMetrics(model.bold)
-        widths = []
-        for column, (header, _) in enumerate(model.headers):
+        plain, bold = self.view.fontMetrics(), QFontMetrics(model.bold)
+        columns = []
+        for column, (title, _) in enumerate(model.headers):
+            metrics = plain if column < len(model.table.observed) else bold
             texts = (model.text(row, column) for row in sample)
-            cells = min(_WIDEST_CELL, 9 + max(map(metrics.horizontalAdvance, texts), default=0))
-            title = 9 + metrics.horizontalAdvance(header)
-            widths.append((max(cells, min(title, _LEAST_HEADER)), max(cells, title)))
-        self.view.widths = widths
+            longest = max(texts, key=metrics.horizontalAdvance, default="")
+            cells = _MARGIN + metrics.horizontalAdvance(longest)
+            halved, whole = self.view.header.widths_for(title)
+            heading = whole if whole <= _LEAST_HEADER else min(halved, _LEAST_HEADER)
+            least = max(min(cells, _WIDEST_CELL), heading)
+            columns.append(_Column(title, longest, metrics, least, max(cells, whole)))
+        self.view.columns = columns
         self.view.share_width()

@@ -5,6 +5,7 @@ state after the last is the frozen line of sums. Transposing only swaps the two 
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, islice
 from typing import NamedTuple
@@ -15,10 +16,12 @@ from PySide6.QtGui import QFontMetrics
 
 from meugui.tables import numbers
 from meugui.tables.node_table import DOES_NOT_HAPPEN, Level, NodeTable
+from meugui.widgets.eliding import wants_two_lines
 
 PADDING = 9
 ADD_STATE = "+ Add"
 MATRIX_CORNER = "From ╲ To"
+_LEAST_BAND, _SCROLL_BAR = 110, 14
 _COUNTED = 16  # situations whose counts are measured
 _LONGEST_AMOUNT = 30  # characters
 _SAMPLE = 200  # labels that are measured to size a column
@@ -121,14 +124,12 @@ class Geometry:
         cell = max(cell, totals - 24 * transposed if self.counting or not transposed else 0)
         if transposed:
             sums = max(66 if table.is_matrix else 84, totals) * tail
-            self.bands, widths = self._side_bands(size.width() * 2 // 3)
-            self.situations = Track([row] * (1 + self.numbered), row, table.situations)
-            self.states = Track(
-                widths,
-                max(self._width(own, cell, 96 if table.is_matrix else 150), number * self.numbered),
-                table.width,
-                sums,
-            )
+            cell = self._width(own, cell, 96 if table.is_matrix else 150)
+            cell = max(cell, number * self.numbered)
+            self.bands, widths = self._side_bands(size.width(), cell * table.width + sums)
+            heads = [row + self._second_line(own, cell), *[row] * self.numbered]
+            self.situations = Track(heads, row, table.situations)
+            self.states = Track(widths, cell, table.width, sums)
         else:
             self.bands = self._folded(max(3, size.height() // row - min(table.width, 3) - tail))
             names = self._width([level.label for level in table.levels], 104, 220)
@@ -139,7 +140,12 @@ class Geometry:
             cell = cell if table.situations > 1 else max(cell, 120)
             cell = min(cell, (2**31 - 1) // max(1, table.situations))  # a scroll bar's range
             self.situations = Track([names, *[number] * self.numbered], cell, table.situations)
-            self.states = Track([row] * len(self.bands), row, table.width, row * tail)
+            heads = [row] * len(self.bands)
+            if self.bands[-1]:  # the innermost parent's states have the least room
+                more = self._second_line(table.levels[-1].names, cell * table.levels[-1].ends[0])
+                if row * (len(heads) + min(table.width, 3) + tail) + more <= size.height():
+                    heads[-1] += more
+            self.states = Track(heads, row, table.width, row * tail)
         tracks = self.situations, self.states
         self.across, self.down = reversed(tracks) if transposed else tracks
 
@@ -181,8 +187,11 @@ class Geometry:
         shared = max(levels - count + 1, min(1, levels))
         return [range(shared), *(range(level, level + 1) for level in range(shared, levels))]
 
-    def _side_bands(self, room: int) -> tuple[list[range], list[int]]:
+    def _side_bands(self, width: int, body: int) -> tuple[list[range], list[int]]:
         levels, most = self.table.levels, 300 if self.table.noisy else 180
+        room, spare = width * 2 // 3, (width - body - _SCROLL_BAR) // max(1, len(levels))
+        if self.table.is_matrix and spare >= _LEAST_BAND:  # its rows and columns are read together
+            most = min(most, spare)
         widths = [self._width((level.label, *_headings(level)), 44, most) for level in levels]
         if self.table.is_matrix:
             widths[-1] = self._width((MATRIX_CORNER, *_headings(levels[-1])), 44, most)
@@ -190,6 +199,12 @@ class Geometry:
             return self._folded(max(1, len(levels))), widths or [104]
         kept = sum(total <= room * 2 // 3 for total in accumulate(reversed(widths)))
         return self._folded(kept + 1), [room // 3, *widths[len(widths) - kept :]]
+
+    def _second_line(self, labels: Sequence[str], width: int) -> int:
+        """Its height, if any of these needs one."""
+        longest = sorted(labels[: 5 * _SAMPLE], key=len)[-8:]
+        wanted = any(wants_two_lines(each, self._metrics, width - 2 * PADDING) for each in longest)
+        return wanted * self._metrics.lineSpacing()
 
     def _widest_numbers(self) -> list[str]:
         table = self.table

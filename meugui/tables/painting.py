@@ -14,14 +14,14 @@ from engine.model.scope import number_in
 from engine.model.validation import SUM_TOLERANCE
 from meugui import theme
 from meugui.tables import numbers, reasons
-from meugui.tables.eliding import elided
 from meugui.tables.geometry import ADD_STATE, MATRIX_CORNER, PADDING, Cell, Geometry, Track
 from meugui.tables.node_table import DOES_NOT_HAPPEN
 from meugui.tables.selection import Selection
+from meugui.widgets.eliding import elided, on_two_lines
 from meugui.widgets.looks import tint
 
 _LEFT, _CENTRE, _RIGHT = (
-    side | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
+    side | Qt.AlignmentFlag.AlignVCenter
     for side in (
         Qt.AlignmentFlag.AlignLeft,
         Qt.AlignmentFlag.AlignHCenter,
@@ -338,8 +338,10 @@ class TablePainter:
         rect = rect.adjusted(PADDING, 0, -PADDING, -1)
         text = " ".join(text.split()) if "\n" in text else text
         if self._most_width(text) > rect.width():
-            # The end of a label is often what tells it from its neighbours.
-            text = elided(text, self._metrics, Qt.TextElideMode.ElideMiddle, rect.width())
+            if rect.height() > 2 * self._line_height:
+                text = on_two_lines(text, self._metrics, rect.width())
+            else:  # the end of a label is often what tells it from its neighbours
+                text = elided(text, self._metrics, Qt.TextElideMode.ElideMiddle, rect.width())
         painter.setPen(colour)
         if bold:
             plain, font = painter.font(), QFont(painter.font())

@@ -116,7 +116,7 @@ class Workspace(QStackedWidget):
             commands[name].triggered.connect(self._on_solve)
         commands["live"].triggered.connect(self._on_live)
         commands["compare"].triggered.connect(lambda: self.show_tab("methods"))
-        document.replaced.connect(lambda: self.show_place("model"))
+        document.replaced.connect(self._on_replaced)
         document.changed.connect(self._offer_questions)
         self.results.enlarge_requested.connect(self._enlarge_results)
         self.analysis.changed.connect(self._spare_the_card)
@@ -148,6 +148,11 @@ class Workspace(QStackedWidget):
         self.problems.show_failure(error)
         self.model.give_way_to_problems()
         self.show_place("model")
+
+    def _on_replaced(self) -> None:
+        if self.place != "model":
+            self.show_place("model")
+            self.canvas.setFocus()
 
     def _on_solve(self) -> None:
         self.model.select("results")

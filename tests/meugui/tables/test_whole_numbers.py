@@ -10,8 +10,8 @@ from engine.model.criteria import Criterion
 from meugui.document.document import Document
 from meugui.inspector.criteria import CriteriaPanel
 from meugui.inspector.parameters import ParametersPanel
-from meugui.tables.eliding import elided
 from meugui.tables.painting import TablePainter
+from meugui.widgets.eliding import elided
 
 AMOUNTS = ["2000000", "$1,250,000,000,000.50", "−375,000,000"]
 LARGE = -987_654_321_098_765.0
