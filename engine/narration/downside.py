@@ -83,6 +83,8 @@ def _worst(diagram: Diagram, profile: RiskProfile) -> str:
 
 
 def _how_often(probability: float, exact: bool) -> str:
-    if 1e-300 < probability < 0.001:
+    if 0 < probability < 1e-9:
+        return "less than once in a billion times"
+    if 0 < probability < 0.001:
         return f"about once in {spoken(significant(1 / probability, 2))} times"
     return f"{percent(probability) if exact else f'about {rough_percent(probability)}'} of the time"

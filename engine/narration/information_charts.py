@@ -1,5 +1,6 @@
 """The charts of the value of information."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -75,7 +76,9 @@ def gains(diagram: Diagram, bars: Sequence[Gain], theme: Palette) -> Chart:
 
 
 def curve(diagram: Diagram, found: InformationCurve, theme: Palette) -> Chart:
-    points = [(x, worth.value) for x, worth in found.points if worth.value is not None]
+    blur = 0.05 * (found.perfect.value or math.inf)  # a gain lost in a larger error is not 0
+    known = [(x, worth) for x, worth in found.points if worth.value or (worth.error or 0) <= blur]
+    points = [(x, worth.value) for x, worth in known if worth.value is not None]
     low, high = found.points[0][0], found.points[-1][0]
     across = Axis.numbers(SETTINGS[found.against], low, high, (0.03, 0.03))
     if found.against == "size":

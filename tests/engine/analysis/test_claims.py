@@ -8,9 +8,14 @@ import pytest
 
 import engine
 from engine import Diagram, Kind, chance, edits, utility
+from engine.analysis.imperfect_information import InformationCurve
+from engine.analysis.questions import Worth
+from engine.analysis.readings import Measurement
 from engine.analysis.risk import open_decisions
 from engine.inference import distribution
+from engine.narration import information_charts
 from engine.narration.downside import downside
+from meugui.theme import LIGHT
 from tests.engine.analysis.test_risk import enumerated
 from tests.support import oracle
 from tests.support.effort import scaled
@@ -149,3 +154,13 @@ def test_a_disaster_is_not_hidden_by_a_rarer_one_or_by_small_losses():
 def test_a_disaster_that_no_sample_meets_is_still_named(monkeypatch):
     monkeypatch.setattr(distribution, "_MOST_OUTCOMES", 0)
     assert "The worst possible total is −1B." in hazards((1e-12, 1e9), (0.4, 50))
+
+
+def test_a_gain_that_its_error_swamps_is_not_drawn_as_nothing():
+    gains = {1: (60, 20), 2: (0, 70), 3: (30, 20), 9: (0, 1)}
+    points = tuple((x, Worth(gain, True, error=error)) for x, (gain, error) in gains.items())
+    found = InformationCurve(
+        "X", "D", Measurement(1), points[0][1], Worth(100, True), "deviation", points
+    )
+    chart = information_charts.curve(Diagram(), found, LIGHT)
+    assert chart.lines[0].points == [(1, 60), (3, 30), (9, 0)]
