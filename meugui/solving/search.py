@@ -115,8 +115,11 @@ class Search(QObject):
         self._end()
 
     def clear(self) -> None:
+        """Let go of the solver too, whose tables can fill gigabytes."""
         self.cancel()
         self.request, self.runs = None, []
+        self._worker.monitor = Monitor()
+        vars(self).pop("_solver", None)
 
     @cached_property
     def _solver(self) -> "engine.Solver":

@@ -109,6 +109,7 @@ class MainWindow(QMainWindow):
         if not self.workspace.isHidden():
             self.workspace.model.save_layout()
         self.file.autosave.discard()
+        self.controller.search.clear()  # the first window is never collected
         for worker in self.findChildren(Worker):
             worker.shutdown()
         self.document.undo_stack.blockSignals(True)  # it announces its own destruction as an edit

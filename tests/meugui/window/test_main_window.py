@@ -1,6 +1,8 @@
+import gc
 import re
 import subprocess
 import sys
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -268,3 +270,12 @@ def test_the_list_of_nodes_has_the_canvas_menu(window):
     menu = QApplication.activePopupWidget()
     assert window.commands["rename"] in menu.actions()
     menu.close()
+
+
+def test_a_closed_window_frees_its_solver(window):
+    driving.open_file(window, EXAMPLES / "oil_wildcatter.meu")
+    driving.run(window, "solve")
+    solver = weakref.ref(window.controller.search._solver)
+    window.close()
+    gc.collect()
+    assert solver() is None
