@@ -1,11 +1,12 @@
 """Continuous problems whose optimum is known, in closed form or by SciPy's quadrature."""
 
 import math
+from functools import cache
 
 import numpy as np
 from scipy import integrate, optimize, stats
 
-from engine import Diagram, chance, decision, quantity, utility
+from engine import Diagram, chance, decision, quantity, solve, utility
 from engine.expressions import names
 from engine.model.time import Time
 
@@ -360,3 +361,10 @@ PROBLEMS = {
     "thirty inputs, entangled": entangled,
     "thirty inputs unseen": lambda: many_inputs(seen=False),
 }
+
+
+@cache
+def solved_problem(name):
+    """One of the problems, with a solution that had ample time. Several tests share it."""
+    diagram = PROBLEMS[name]()[0]
+    return diagram, solve(diagram, time_limit=60)

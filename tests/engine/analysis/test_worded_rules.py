@@ -15,7 +15,15 @@ from engine.continuous import rules
 from engine.model.calculated import calculate
 from engine.model.time import PERIOD, Time
 from engine.wording import spoken, within
-from tests.support.continuous import PROBLEMS, go, model, q, repeated_put, witsenhausen
+from tests.support.continuous import (
+    PROBLEMS,
+    go,
+    model,
+    q,
+    repeated_put,
+    solved_problem,
+    witsenhausen,
+)
 from tests.support.markov import maintenance
 
 KINDS = ["north", "south", "east"]
@@ -189,7 +197,7 @@ def sentence(diagram):
     ],
 )
 def test_known_answers(name, expected):
-    assert re.fullmatch(expected, sentence(PROBLEMS[name]()[0]))
+    assert re.fullmatch(expected, summary.strategy_sentence(*solved_problem(name)))
 
 
 def test_a_band_and_millions():
@@ -265,8 +273,7 @@ def test_a_policy_for_each_period_does_not_flood_the_page():
 
 
 def test_the_table_of_an_amount_holds_numbers():
-    diagram = PROBLEMS["newsvendor with a forecast"]()[0]
-    table = PolicyTable(diagram, engine.solve(diagram, time_limit=1), "Order", "likeliest")
+    table = PolicyTable(*solved_problem("newsvendor with a forecast"), "Order", "likeliest")
     header, (forecast, order, *_) = table.records([0])
     assert header == ["Forecast", "Order", "Probability", "Value"]
     assert order - forecast == pytest.approx(12.8, abs=0.5)

@@ -6,7 +6,7 @@ import pytest
 import engine
 from engine import Diagram, decision, quantity, utility
 from tests.support import continuous
-from tests.support.continuous import PROBLEMS
+from tests.support.continuous import PROBLEMS, solved_problem
 
 # These fall short of 0.1% in the time that a test may take, and say so by their error.
 ROUGH = {
@@ -19,7 +19,7 @@ ROUGH = {
 @pytest.mark.parametrize("name", PROBLEMS)
 def test_the_truth_lies_within_the_stated_error(name):
     diagram, truth = PROBLEMS[name]()
-    found = engine.solve(diagram, time_limit=0.7 if name in ROUGH else 30)
+    found = engine.solve(diagram, time_limit=0.7) if name in ROUGH else solved_problem(name)[1]
     assert found.guarantee == "approximate"
     digits = 1e-5 if "put" in name.split() else 0  # as published
     assert abs(found.value - truth) <= 3 * (found.grid_error + found.standard_error) + digits
@@ -38,7 +38,7 @@ def test_a_put_with_fifty_dates():
 
 
 def test_an_amount_follows_what_is_seen():
-    policy = engine.solve(PROBLEMS["estimating"]()[0]).policies["Guess"]
+    policy = solved_problem("estimating")[1].policies["Guess"]
     readings = np.linspace(-100, 100, 9)
     guesses = np.interp(readings, policy.levels["R"], policy.amounts)
     assert guesses == pytest.approx(10 + 0.64 * (readings - 10), abs=0.2)
