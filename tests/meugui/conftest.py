@@ -16,6 +16,7 @@ from tests.support.effort import PATIENCE
 def application(qapp, tmp_path_factory):
     qapp.setOrganizationName("meugui")
     qapp.setApplicationName("meugui")
+    qapp.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)  # tests cannot answer those
     QSettings.setDefaultFormat(QSettings.Format.IniFormat)
     keep_settings_in(tmp_path_factory.mktemp("settings"))
     style.apply(qapp)
