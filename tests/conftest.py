@@ -11,7 +11,8 @@ from meugui.system import obstacle
 from tests.support import effort
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-os.environ.setdefault("QT_QPA_FONTDIR", str(FONTS))  # on Windows, that platform finds no others
+# On Windows that platform finds no others, and cannot read a folder's name that is not ASCII.
+os.environ.setdefault("QT_QPA_FONTDIR", os.path.relpath(FONTS))
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the workers already fill the cores
 # Before anything imports Qt, whose own complaint names no package to install.
 if reason := obstacle(os.environ):
