@@ -68,7 +68,7 @@ def placed(scene: Scene, arcs: Array) -> Iterator[Caption]:
         centres, halves = scene.outlines.centres[nodes], scene.outlines.halves[nodes] + _BADGES
         solid = np.concatenate([np.stack([centres - halves, centres + halves], axis=1), taken])
         others = np.delete(paths, index, axis=0).reshape(-1, 2)
-        others = others[((low < others) & (others < high)).all(axis=1)]
+        others = others[_within(others, low[None], high[None])[:, 0]]
         for width, distance in _TRIES:
             lines = [
                 line
@@ -97,10 +97,18 @@ def _spot(
     offsets = [beside, -beside]
     if length - 2 * np.abs(along) @ half > _SHOWING:
         offsets.insert(1 if abs(along[1]) < 0.2 else 0, np.zeros(2))
-    centres = (path[_STOPS, None] + np.array(offsets)).reshape(-1, 1, 2)
-    blocked = ((centres - half < solid[:, 1]) & (centres + half > solid[:, 0])).all(2).any(1)
-    covered = (np.abs(centres - others) < half + 4).all(axis=2).sum(axis=1)
-    head = path[-1] - np.array([[0], [12]]) * along
-    covered += 3 * (np.abs(centres - head) < half + 4).all(axis=2).any(axis=1)
-    best = np.where(blocked, np.inf, covered).argmin()
-    return None if blocked[best] else np.array([centres[best, 0] - half, centres[best, 0] + half])
+    centres = (path[_STOPS, None] + np.array(offsets)).reshape(-1, 2)
+    centres = centres[~_within(centres, solid[:, 0] - half, solid[:, 1] + half).any(axis=1)]
+    if not len(centres):
+        return None
+    reach, head = half + 4, path[-1] - np.array([[0], [12]]) * along
+    covered = _within(others, centres - reach, centres + reach).sum(axis=0)
+    covered += 3 * _within(head, centres - reach, centres + reach).any(axis=0)
+    best = centres[covered.argmin()]
+    return np.array([best - half, best + half])
+
+
+def _within(points: Floats, low: Floats, high: Floats) -> Array:
+    """[point, box]. By each axis apart, since NumPy is slow to reduce an axis of two."""
+    x, y = points[:, :1], points[:, 1:]
+    return (low[:, 0] < x) & (x < high[:, 0]) & (low[:, 1] < y) & (y < high[:, 1])
