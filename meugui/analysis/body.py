@@ -1,10 +1,11 @@
 """The body of an analysis: its charts, above a table that takes only the height it needs."""
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QSplitter, QStackedWidget, QTableView
+from PySide6.QtWidgets import QSplitter, QStackedWidget
 
 from meugui.analysis.chart_view import ChartView
+from meugui.analysis.sheet_view import ResultSheetView
 
 
 class Body(QSplitter):
@@ -12,6 +13,7 @@ class Body(QSplitter):
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False)
         self.most_for_table = 0.3  # of the height
         self._dragged = False
+        self._table: ResultSheetView | None = None  # whose headings it follows
         self.setContentsMargins(10, 0, 10, 0)
         self.setObjectName("body")
         self.splitterMoved.connect(self._on_dragged)
@@ -23,7 +25,12 @@ class Body(QSplitter):
             return
         last = parts[-1]
         table = last.currentWidget() if isinstance(last, QStackedWidget) else last
-        if isinstance(table, QTableView):
+        if isinstance(table, ResultSheetView):
+            if table is not self._table:
+                self._table = table
+                table.header.lines_changed.connect(
+                    self.fit_table, Qt.ConnectionType.QueuedConnection
+                )
             header, row = table.horizontalHeader().sizeHint().height(), table.rowHeight(0) or 1
             most = round(self.most_for_table * self.height())
             wanted = header + table.verticalHeader().length()
@@ -33,12 +40,6 @@ class Body(QSplitter):
                 height = max(height, self.height() - (chart.useful_height() or self.height()))
             others = sum(not part.isHidden() for part in parts[:-1]) or 1
             self.setSizes([(self.height() - height) // others] * (len(parts) - 1) + [height])
-
-    def event(self, event: QEvent) -> bool:
-        handled = super().event(event)
-        if event.type() == QEvent.Type.LayoutRequest:  # as when the headings take a second line
-            self.fit_table()
-        return handled
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

@@ -37,7 +37,7 @@ class ResultSheetView(QTableView):
     def __init__(self) -> None:
         super().__init__()
         self._model = _ResultModel(self)
-        self._header = TwoLineHeader(self)
+        self.header = TwoLineHeader(self)
         self._cells: list[int] = []  # the width of each column's cells, if none is cut
         self._titles: list[tuple[int, int]] = []  # and of its title, on two lines and on one
         self._wrapped = 0  # rows that have been given a height of their own
@@ -57,7 +57,7 @@ class ResultSheetView(QTableView):
         self.verticalHeader().hide()
         self.verticalHeader().setMinimumSectionSize(0)
         self.verticalHeader().setDefaultSectionSize(self._row_height)
-        self._header.setMinimumSectionSize(84)
+        self.header.setMinimumSectionSize(84)
 
     @property
     def sheet(self) -> ResultSheet:
@@ -89,16 +89,16 @@ class ResultSheetView(QTableView):
     def _fit(self) -> None:
         room = self.viewport().width()
         widths = self._share_out(self._wanted(room), room)
-        self._header.setStretchLastSection(False)  # which would keep its old width
+        self.header.setStretchLastSection(False)  # which would keep its old width
         for column, width in enumerate(widths):
             self.setColumnWidth(column, width)
-        self._header.setStretchLastSection(not any(self._model.numeric[-1:]))  # numbers would stray
-        self._header.fit(list(self.sheet.headers))
+        self.header.setStretchLastSection(not any(self._model.numeric[-1:]))  # numbers would stray
+        self.header.fit(list(self.sheet.headers))
         self._wrap_rows(list(map(self.columnWidth, range(len(widths)))))
 
     def _wanted(self, room: int) -> list[int]:
         """Long titles take two lines if columns would otherwise be out of sight."""
-        least, numeric = self._header.minimumSectionSize(), self._model.numeric
+        least, numeric = self.header.minimumSectionSize(), self._model.numeric
         columns = list(zip(self._cells, self._titles, strict=True))
         wanted = [max(least, cells, whole) for cells, (_, whole) in columns]
         notes = max(0, wanted[-1] - _LEAST_FOR_NOTES) if numeric and not numeric[-1] else 0
@@ -136,7 +136,7 @@ class ResultSheetView(QTableView):
         self.ensurePolished()
         headers, rows = self.sheet.headers, self.sheet.rows
         width = self.fontMetrics().horizontalAdvance
-        self._titles = list(map(self._header.widths_for, headers))
+        self._titles = list(map(self.header.widths_for, headers))
         self._cells = [0] * len(headers)
         if headers and rows:
             stride = len(rows) * len(headers) // _CELLS_MEASURED + 1

@@ -1,6 +1,6 @@
 """The headings of a table's columns, which take a second line before they lose any words."""
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QStyleOptionHeader, QTableView
 
 from meugui.widgets.eliding import elided, on_two_lines, wants_two_lines, width_in_halves
@@ -9,9 +9,11 @@ from meugui.widgets.eliding import elided, on_two_lines, wants_two_lines, width_
 class TwoLineHeader(QHeaderView):
     """Takes the place of the view's own. ``padding`` is on both sides of a title together."""
 
+    lines_changed = Signal()
+
     def __init__(self, view: QTableView, padding: int = 18) -> None:
         super().__init__(Qt.Orientation.Horizontal, view)
-        self._view, self._padding = view, padding
+        self._padding = padding
         self._two_lines = False
         self.setSectionsClickable(True)
         self.setHighlightSections(False)
@@ -31,7 +33,7 @@ class TwoLineHeader(QHeaderView):
         if wanted != self._two_lines:
             self._two_lines = wanted
             self.geometriesChanged.emit()
-            self._view.updateGeometry()
+            self.lines_changed.emit()
 
     def sizeHint(self) -> QSize:
         return super().sizeHint() + QSize(0, self._two_lines * self.fontMetrics().lineSpacing())
