@@ -1,11 +1,8 @@
 """Running engine work off the window's thread."""
 
-import os
-import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import suppress
 from functools import partial
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
@@ -116,7 +113,6 @@ class _Queue:
             self._monitor.stop()
 
     def _work(self) -> None:
-        _make_way()
         while True:
             with self._lock:
                 waiting, self._waiting = self._waiting, None
@@ -133,14 +129,3 @@ class _Queue:
                 with self._lock:  # keeps the Worker from being deleted in mid-signal
                     if self._report is not None:
                         self._report(future)
-
-
-def _make_way() -> None:
-    """This thread, and any that it starts, keep their share of the cores but do not cut in.
-
-    Whenever the window lets go of Python's lock it wakes a worker, which Linux would run in its
-    place if the cores are busy.
-    """
-    if sys.platform == "linux":
-        with suppress(OSError):  # some sandboxes have only the usual policy
-            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))

@@ -1,7 +1,10 @@
 """The solve that is under way: its thread, its pauses, its progress and the record of its runs."""
 
+import os
+import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -127,6 +130,7 @@ class Search(QObject):
         return engine.Solver()
 
     def _job(self, request: Request, monitor: Monitor) -> Answer:
+        _make_way()
         return answer(self._solver, request, monitor)
 
     def _release(self, go_on: Callable[[], None]) -> None:
@@ -166,3 +170,14 @@ class Search(QObject):
 
     def _record(self, history: tuple[Sweep, ...]) -> None:
         self.runs[-1] = replace(self.runs[-1], history=history)
+
+
+def _make_way() -> None:
+    """This thread, and any that it starts, keep their share of the cores but do not cut in.
+
+    Whenever the window lets go of Python's lock it wakes a worker, which Linux would run in its
+    place while a search has both cores busy.
+    """
+    if sys.platform == "linux":
+        with suppress(OSError):  # some sandboxes have only the usual policy
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
