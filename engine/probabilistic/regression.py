@@ -36,7 +36,7 @@ def partial_value(known: Floats, gains: Floats) -> Figure:
     terms /= np.sqrt((terms**2).mean(1, keepdims=True)).clip(1e-300)
     # In a basis that is orthonormal block by block, each nested fit is a run of coefficients.
     root = np.linalg.cholesky(terms @ terms.T / count + _RIDGE * np.eye(len(terms)))
-    turn = scipy.linalg.solve_triangular(root, np.eye(len(root)), lower=True)
+    turn = np.tril(np.linalg.inv(root))  # not SciPy's: its BLAS threads would fight NumPy's
     coefficients, sizes = gains @ terms.T @ turn.T / count, np.cumsum(list(map(len, blocks)))[1:]
     left = (gains**2).mean(1).sum() - np.cumsum((coefficients**2).sum(0))[sizes - 1]
     size = sizes[(left * (1 + _PENALTY * sizes / count)).argmin()]
