@@ -67,16 +67,16 @@ def test_undoing_and_redoing_everything_is_exact(window, tmp_path, seed, example
 
 def test_a_monkey_raises_no_exception(window, tmp_path):
     # pytest-qt fails the test on any exception in the event loop; conftest, on any leak.
+    wanted = {"solve", "open_model", "enter_likelihood", "write_formula"}
+    wanted |= {"tick_condition", "type_condition"}
     with Monkey(window, tmp_path, seed=0).on_the_loose() as monkey:
-        for step in range(1000):  # each new command sends the seeded walk another way
+        for step in range(2000):  # timing, or a new command, sends the seeded walk another way
             monkey.act()
-            if step >= 250 and monkey.counts["enter_likelihood"] and monkey.counts["write_formula"]:
+            if step >= 250 and all(monkey.counts[action] for action in wanted):
                 break
         monkey.close_in_mid_solve()
         monkey.window.opening.worker.cancel()
-    assert monkey.counts["solve"] and monkey.counts["open_model"]
-    assert monkey.counts["enter_likelihood"] and monkey.counts["write_formula"]
-    assert monkey.counts["tick_condition"] and monkey.counts["type_condition"]
+    assert not [action for action in wanted if not monkey.counts[action]]
 
 
 def test_a_refused_name_does_not_slip_in_between_two_undos(window):
