@@ -73,12 +73,16 @@ def anneal(
         _eliminate(
             lists[LINKS], traits, private, harms, chained, orders, low, high, costs[1], steps
         )
-        harm = work = largest = 0.0
+        harm = work = largest = oversized = 0.0
         for index in range(count):
             plane = 1 if low <= index < high else 0
             harm, work = harm + costs[plane, index, HARM], work + costs[plane, index, WORK]
-            largest = max(largest, costs[plane, index, LARGEST])
-        excess = np.log(max(1.0, work / limits[WORK]) * max(1.0, largest / limits[LARGEST]))
+            entries = costs[plane, index, LARGEST]
+            largest = max(largest, entries)
+            oversized += entries if entries > limits[LARGEST] else 0.0
+        # Each table that is too large counts in full, or the search would settle just past the
+        # limit, on orders that cannot be used.
+        excess = np.log(max(1.0, work / limits[WORK]) * (1 + oversized / limits[LARGEST]))
         tried = np.log(harm + _HARMLESS) + _THRIFT * np.log(work) + strictness * excess
         if tried < energy + slack:
             energy, found[HARM], found[WORK], found[LARGEST] = tried, harm, work, largest
