@@ -24,7 +24,7 @@ class GrowingRelaxations:
         self.bound = math.inf
 
     def run_next(self, seconds: float, room: int) -> bool:
-        """Run the largest that may fit in the time, and say whether there was one."""
+        """Run the largest that may fit in the time, and say whether one did fit."""
         growth = min(32, 1.5 * seconds / (self._seconds + 1e-9))
         budget = min(max(int(self._budget * growth), _FIRST_TABLE), _LARGEST_TABLE, room // 12)
         if self._exhausted or growth < 3 or budget < 2 * self._budget:
@@ -44,4 +44,4 @@ class GrowingRelaxations:
         self._failures = 0 if relaxed.bound < self.bound else self._failures + slow
         self._exhausted = self._failures == 2 or not (relaxed.cramped or relaxed.revealing)
         self.bound = min(self.bound, relaxed.bound)
-        return True
+        return self._budget == budget  # after a retreat, the same time would give the same again
