@@ -76,6 +76,7 @@ class _Portfolio:
         self._check = partial(_check, gap, deadline)
         self._relaxations = GrowingRelaxations(network, gap, self._check)
         self._hidden = math.inf  # the bound from hiding orders
+        self._more_orders: Iterator[None] = iter(())
 
     def run(self) -> None:
         self._relaxations.run_next(math.inf, self._room)
@@ -87,6 +88,9 @@ class _Portfolio:
             self._check()
         while self._relaxations.run_next(self._deadline.seconds_left, self._room):
             pass
+        with suppress(TooWide):  # for the time that is too short for another relaxation
+            for _ in self._more_orders:
+                self._check()
 
     def _alternate_dominance_with(self, others: Iterator[float]) -> None:
         """Dominance gets 3/4 of the time while it advances steadily, and otherwise 1/3."""
@@ -133,7 +137,7 @@ class _Portfolio:
         network, gap, rival = self._network, self._gap, self._relaxations.bound
         with suppress(TooWide):
             orders = GrowingOrders(network, gap, self._deadline, self._check)
-            tries = orders.turns(rival, self._room // 2)
+            self._more_orders = tries = orders.turns(rival, self._room // 2)
             for _ in takewhile(lambda _: orders.failures < 2, tries):
                 self._hidden = orders.bound
                 yield
