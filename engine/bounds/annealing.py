@@ -80,9 +80,10 @@ def anneal(
             entries = costs[plane, index, LARGEST]
             largest = max(largest, entries)
             oversized += entries if entries > limits[LARGEST] else 0.0
-        # Each table that is too large counts in full, or the search would settle just past the
-        # limit, on orders that cannot be used.
-        excess = np.log(max(1.0, work / limits[WORK]) * (1 + oversized / limits[LARGEST]))
+        # Whatever passes a limit counts in full, or the search would settle just past it, on
+        # orders that cannot be used.
+        overwork = work if work > limits[WORK] else 0.0
+        excess = np.log((1 + overwork / limits[WORK]) * (1 + oversized / limits[LARGEST]))
         tried = np.log(harm + _HARMLESS) + _THRIFT * np.log(work) + strictness * excess
         if tried < energy + slack:
             energy, found[HARM], found[WORK], found[LARGEST] = tried, harm, work, largest

@@ -1,6 +1,7 @@
 import math
 from contextlib import suppress
 
+import numpy as np
 import pytest
 
 import engine
@@ -90,12 +91,20 @@ def test_conditioning_finds_the_optimum(monkeypatch, policies):
     assert proved > 30
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_short_search_ends_on_a_good_order_within_its_limits(seed):
+    _, search = searched(reduced(number(engine.sensor_network(3, 3, seed=1))))
+    search._random, greedy = np.random.default_rng(seed), search.best
+    finished(search.improve(2**22, 2**25, 16))
+    assert search.best.work <= 2**22 and search.best.harm < greedy.harm / 10
+
+
 def test_a_sensor_networks_gap_is_less_than_half_that_of_relaxed_elimination():
     diagram = engine.sensor_network(2, 3, seed=1)
     value = math.log(engine.solve(diagram, method="proximal-harmonic", max_sweeps=30).value)
     plain = reduced(number(diagram))
     network, search = searched(plain)
-    finished(search.improve(2**20, 2**20, 20))
+    finished(search.improve(2**22, 2**22, 64))
     relaxed = relax(plain, algebra(plain), lambda: 2**16, 10**7).bound
     assert 0 < bound_of(network, search) - value < (relaxed - value) / 2
     with pytest.raises(TooWide):
