@@ -30,7 +30,6 @@ from engine.compiler.relevance import ancestry, essential
 _MOST_POLICIES = 2**10
 _FIRST_BOUNDS = 2**16, 2**20  # the work of an order for every case, and for those that survive it
 _BRANCHING = 2**18
-_LEEWAY = 2  # times the work aimed at, which the best order found may still take
 _HOPELESS = 1.0  # a total harm as great as the greatest that any one variable can do
 _ROUNDS = 30
 _PATIENCE = 32  # batches of nodes, after which a case is split again if it can be
@@ -103,7 +102,7 @@ class Conditioning:
         bounds = [bound] * len(cases)
         for work in _FIRST_BOUNDS:
             yield from search.improve(work, work, _ROUNDS)
-            if search.best.work > _LEEWAY * work:
+            if search.best.work > work:
                 raise TooWide
             for index, narrower in enumerate(cases):
                 if bounds[index] > self._gap.value:
@@ -124,7 +123,7 @@ class Conditioning:
         """To branch in. Screens are left out, since their slack would take many more nodes."""
         search = yield from self._weighed(_given(self._network, case), whole=True)
         yield from search.improve(self._work, self._work, rounds)
-        if search.best.work > _LEEWAY * self._work or search.best.harm > _HOPELESS:
+        if search.best.work > self._work or search.best.harm > _HOPELESS:
             raise TooWide
         return search.best.variables
 

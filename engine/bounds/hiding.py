@@ -56,19 +56,23 @@ class GrowingOrders:
             raise TooWide
         yield from search.weigh()
         work, rounds, rate = float(_FIRST_WORK), _FIRST_ROUNDS, _WORK_PER_SECOND
-        harm = math.inf
+        harm, largest = math.inf, room / 1.25
         while self.failures < _MOST_FAILURES and rounds:
             stopwatch = Deadline()
-            yield from search.improve(work, room / 1.25, rounds)
+            yield from search.improve(work, largest, rounds)
             pace, order = rounds / stopwatch.seconds, search.best
             gained = False
             if order.harm < harm and order.work < rate * deadline.seconds_left:
                 stopwatch = Deadline()
-                bound = yield from hidden_bound(self._network, search, self._algebra, room)
-                self._gap.offer_bound(bound)
-                gained = bound < self.bound
-                self.bound, harm = min(self.bound, bound), order.harm
-                rate = max(order.work / stopwatch.seconds, rate * (order.work < _FIRST_WORK))
+                try:
+                    bound = yield from hidden_bound(self._network, search, self._algebra, room)
+                except TooWide:  # the search does not count the tables that wait their turn
+                    largest = min(largest, order.largest) / 2
+                else:
+                    self._gap.offer_bound(bound)
+                    gained = bound < self.bound
+                    self.bound, harm = min(self.bound, bound), order.harm
+                    rate = max(order.work / stopwatch.seconds, rate * (order.work < _FIRST_WORK))
             if self.bound > rival:
                 return
             self.failures = 0 if gained else self.failures + 1 + (order.work < work / _MORE_WORK)
