@@ -71,7 +71,8 @@ class Sitting(QObject):
             return
         self._saved = self._saved * (not self._dialog.preview.pages)  # what is shown is not saved
         request, preview = self._dialog.request, self._dialog.preview
-        density = preview.page_width * preview.devicePixelRatioF() / _PAGE_INCHES
+        # At one dot to a pixel, a chart can lose a row of dots from the middle of its text.
+        density = preview.page_width * max(2, preview.devicePixelRatioF()) / _PAGE_INCHES
 
         def job(monitor: Monitor) -> object:
             from meugui.report import fitting, pdf  # slow to import
