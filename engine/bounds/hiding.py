@@ -66,7 +66,7 @@ class GrowingOrders:
                 stopwatch = Deadline()
                 try:
                     bound = yield from hidden_bound(self._network, search, self._algebra, room)
-                except TooWide:  # the search does not count the tables that wait their turn
+                except TooWide:  # a step can need several times the room of its largest table
                     largest = min(largest, order.largest) / 2
                 else:
                     self._gap.offer_bound(bound)

@@ -88,9 +88,8 @@ class _Portfolio:
             self._check()
         while self._relaxations.run_next(self._deadline.seconds_left, self._room):
             pass
-        with suppress(TooWide):  # for the time that is too short for another relaxation
-            for _ in self._more_orders:
-                self._check()
+        for _ in self._more_orders:  # in the time that is too short for another relaxation
+            self._check()
 
     def _alternate_dominance_with(self, others: Iterator[float]) -> None:
         """Dominance gets 3/4 of the time while it advances steadily, and otherwise 1/3."""
