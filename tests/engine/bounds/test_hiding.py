@@ -5,16 +5,17 @@ import numpy as np
 import pytest
 
 import engine
-from engine.bounds import conditioning, ordered_elimination, swellings
+from engine.bounds import conditioning, hiding, ordered_elimination, swellings
 from engine.bounds.conditioning import Conditioning
 from engine.bounds.frontier_order import TooWide
 from engine.bounds.gap import OptimalityGap
-from engine.bounds.hiding import hidden_bound
+from engine.bounds.hiding import GrowingOrders, hidden_bound
 from engine.bounds.hiding_order import OrderSearch
 from engine.bounds.relaxation import relax
 from engine.bounds.screens import screened
 from engine.bounds.weights import Weights
 from engine.compiler.relevance import reduced
+from engine.deadline import Deadline
 from engine.lowering.numbering import number
 from tests.support.bounds import algebra, cases, signalling_cases, value_of
 
@@ -99,12 +100,30 @@ def test_a_short_search_ends_on_a_good_order_within_its_limits(seed):
     assert search.best.work <= 2**22 and search.best.harm < greedy.harm / 10
 
 
+def test_an_order_that_does_not_fit_is_followed_by_one_with_smaller_tables(monkeypatch):
+    largest = []
+
+    def refusing_the_first(network, search, *rest):
+        largest.append(search.best.largest)
+        if len(largest) == 1:
+            raise TooWide
+        return hidden_bound(network, search, *rest)
+
+    monkeypatch.setattr(hiding, "hidden_bound", refusing_the_first)
+    network = reduced(number(engine.sensor_network(2, 3, seed=1)))
+    orders = GrowingOrders(network, OptimalityGap(network), Deadline(1e6), lambda: None)
+    for _ in orders.turns(math.inf, 10**7):
+        if orders.bound < math.inf:
+            break
+    assert orders.bound < math.inf and largest[-1] <= largest[0] / 2
+
+
 def test_a_sensor_networks_gap_is_less_than_half_that_of_relaxed_elimination():
     diagram = engine.sensor_network(2, 3, seed=1)
     value = math.log(engine.solve(diagram, method="proximal-harmonic", max_sweeps=30).value)
     plain = reduced(number(diagram))
     network, search = searched(plain)
-    finished(search.improve(2**22, 2**22, 64))
+    finished(search.improve(2**20, 2**20, 20))
     relaxed = relax(plain, algebra(plain), lambda: 2**16, 10**7).bound
     assert 0 < bound_of(network, search) - value < (relaxed - value) / 2
     with pytest.raises(TooWide):
